@@ -77,6 +77,10 @@ class Role(StrEnum):
     """The summary that stands in for the steps that were paged out."""
 
 
+REWOUND = "rewound"
+"""The thread of the messages that the user took back."""
+
+
 @dataclass(frozen=True)
 class Entry:
     """One stored message or memory, whole."""
@@ -209,6 +213,12 @@ class Revision:
 
 
 @dataclass(frozen=True)
+class Image:
+    media_type: str
+    data: bytes
+
+
+@dataclass(frozen=True)
 class Message:
     """An entry of a session's journal, with what it takes to put it back into a request."""
 
@@ -221,6 +231,9 @@ class Message:
     private: str | None = None
     shown: tuple[Hit, ...] = ()
     """The memories that were set beside it."""
+    images: tuple[Image, ...] = ()
+    thread: str | None = None
+    """Names the subagent's conversation that it belongs to, or is `REWOUND`."""
 
     @property
     def role(self) -> Role | None:

@@ -100,7 +100,7 @@ def _add_writes(plan: Plan, part: StorePlan) -> None:
     writes = {call.id for call in unsearchable if call.role is Role.CALL and part.text_of(call) and _is_write(call)}
     for session in {call.session or "" for call in unsearchable if call.id in writes}:
         calls: dict[str | None, Entry] = {}
-        for message in journal.messages(db, session):
+        for message in journal.all_messages(db, session):
             if message.role is Role.CALL:
                 calls[message.call_id] = message.entry
             call = calls.get(message.call_id)

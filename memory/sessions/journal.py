@@ -19,7 +19,7 @@ from memory.system.clock import now
 from memory.system.disk import locked
 from memory.text.encoding import change_json, storable
 from memory.text.shorten import head_and_tail
-from memory.types import Entry, Hit, Kind, Message, Origin, Role
+from memory.types import Entry, Hit, Image, Kind, Message, Origin, Role
 
 LONGEST_OUTPUT = 1_000_000
 RECENT_SESSIONS = 5
@@ -75,6 +75,7 @@ class Journal:
         failed: bool = False,
         files: Iterable[str] = (),
         shown: Sequence[Hit] = (),
+        images: Sequence[Image] = (),
         covers: int | None = None,
         private: str | None = None,
         cores: Sequence[int] | None = None,
@@ -88,7 +89,8 @@ class Journal:
         searchable &= bool(text.strip()) and role not in NEVER_INDEXED and not self.incognito
         with self.together():
             sessions.ensure(self._db, self.id, self._started, self._stores.place.root)
-            message = Message(keep(self._db, entry, searchable=searchable), entry, call_id, failed, covers, private)
+            seq = keep(self._db, entry, searchable=searchable)
+            message = Message(seq, entry, call_id, failed, covers, private, images=tuple(images))
             journal.add(self._db, replace(message, private=redacted_private(private)), cores)
             self._messages[message.seq] = self._originals[message.seq] = message
             self._unpaged.append(message.seq)

@@ -45,9 +45,10 @@ class TurnContext:
     results: tuple[Hit, ...]
 
 
-def messages_of(stores: Stores, db: Database, session: str) -> list[Message]:
-    """Each with the memories that were set beside it, less those that have been forgotten since."""
-    messages = journal.messages(db, session)
+def messages_of(stores: Stores, db: Database, session: str, thread: str | None = None) -> list[Message]:
+    """Each with its images and the memories that were set beside it, less those that have been forgotten since."""
+    messages = journal.messages(db, session, thread=thread)
+    images = journal.images_with(db, (message.seq for message in messages))
     references = journal.shown_beside(db, (message.seq for message in messages))
 
     statuses = StatusResolver(stores)
@@ -59,12 +60,15 @@ def messages_of(stores: Stores, db: Database, session: str) -> list[Message]:
         proposal = review.find(stores.repo.db, reference.id) if reference.status is Status.PENDING else None
         return proposal.hit if proposal else None
 
-    return [replace(m, shown=tuple(filter(None, map(as_shown, references.get(m.seq, ()))))) for m in messages]
+    return [
+        replace(m, shown=tuple(filter(None, map(as_shown, references[m.seq]))), images=tuple(images[m.seq]))
+        for m in messages
+    ]
 
 
 def hits_of(db: Database, session: str) -> list[Hit]:
     """What was said and run, in order."""
-    return [hit_of(db, m.entry) for m in journal.messages(db, session) if m.text and m.role is not Role.NOTE]
+    return [hit_of(db, m.entry) for m in journal.all_messages(db, session) if m.text and m.role is not Role.NOTE]
 
 
 def evidence_of(messages: Sequence[Message], session: str) -> Evidence:

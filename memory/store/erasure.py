@@ -130,8 +130,10 @@ def clear_label(db: Database, label: Label, value: str) -> None:
 
 
 def shorten(db: Database, id: str, text: str) -> None:
+    """Its images go too: their message only names them, so what is being erased is likely what they show."""
     _bury(db, id)
     db.run("UPDATE entries SET text = ? WHERE id = ?", text, id)
+    db.run("DELETE FROM images WHERE entry = ?", entries.seq_of(db, id))
 
 
 def refill(db: Database, seq: int, text: str, *, searchable: bool) -> None:
@@ -157,6 +159,7 @@ def remove(db: Database, id: str) -> None:
     if db.value("SELECT 1 FROM journal WHERE entry = ? AND covers IS NULL", seq):
         db.run("UPDATE entries SET text = '', erased = 1, searchable = 0 WHERE seq = ?", seq)
         db.run("DELETE FROM files WHERE entry = ?", seq)
+        db.run("DELETE FROM images WHERE entry = ?", seq)
     else:
         db.run("DELETE FROM entries WHERE seq = ?", seq)
 

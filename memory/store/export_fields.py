@@ -1,6 +1,7 @@
 """The values that an export's records may hold. Whatever passes here is safe for every later command to read."""
 
 import json
+from base64 import b64decode
 from datetime import MAXYEAR, MINYEAR, UTC, datetime
 from pathlib import PurePosixPath
 from typing import Annotated, Any
@@ -51,6 +52,11 @@ def _inside(path: str) -> str:
     return path
 
 
+def _base64(text: str) -> str:
+    b64decode(text, validate=True)
+    return text
+
+
 def _private(text: str) -> str:
     private = json_object(text)
     calls = private.get("calls", {})
@@ -73,3 +79,4 @@ Key = Annotated[str, Field(pattern=r"^[0-9a-z_]{1,64}$")]
 Marks = Annotated[str, Field(pattern=r"^[0-9a-z]+( [0-9a-f]{1,16}(/[0-9a-f]+)?)+$")]
 Inside = Annotated[Text, AfterValidator(_inside)]
 Private = Annotated[Text, AfterValidator(_private)]
+Base64 = Annotated[Text, AfterValidator(_base64)]

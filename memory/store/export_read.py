@@ -1,6 +1,7 @@
 """A store's rows, read as an export's records."""
 
 import json
+from base64 import b64encode
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
@@ -14,6 +15,7 @@ from memory.store.export_records import (
     EntryRecord,
     LogRecord,
     PendingRecord,
+    Picture,
     PromptRecord,
     Quote,
     Record,
@@ -41,7 +43,8 @@ _SESSIONS = f"""
 """
 
 _ENTRIES = f"""
-    SELECT entries.*, journal.entry AS step, call_id, failed, repo_core, global_core, private,
+    SELECT entries.*, journal.entry AS step, call_id, failed, repo_core, global_core, private, thread,
+        EXISTS (SELECT 1 FROM images WHERE entry = entries.seq) AS has_images,
         {_MESSAGE_AT.format(session="entries.session", mark="covers")} AS covers,
         (SELECT json_group_array(path) FROM files WHERE entry = entries.seq) AS files,
         (SELECT json_group_array(json_array(source, quote)) FROM sources WHERE entry = entries.seq) AS sources,
@@ -82,7 +85,7 @@ def all_but_core(db: Database, scope: Scope) -> Iterator[Record]:
 
 
 def entries(db: Database, scope: Scope) -> Iterator[EntryRecord]:
-    return (_entry(scope, row) for row in db.stream(_ENTRIES))
+    return (_entry(db, scope, row) for row in db.stream(_ENTRIES))
 
 
 def log(db: Database, scope: Scope) -> Iterator[LogRecord]:
@@ -105,10 +108,16 @@ def _session(scope: Scope, row: Row) -> SessionRecord:
     )
 
 
-def _entry(scope: Scope, row: Row) -> EntryRecord:
-    step = Step(
-        row["call_id"], bool(row["failed"]), row["covers"], row["repo_core"], row["global_core"], row["private"]
+def _step(db: Database, row: Row) -> Step:
+    images = db.rows("SELECT * FROM images WHERE entry = ? ORDER BY position", row["seq"]) if row["has_images"] else ()
+    return Step(
+        *(row["call_id"], bool(row["failed"]), row["covers"], row["repo_core"], row["global_core"], row["private"]),
+        thread=row["thread"],
+        images=tuple(Picture(image["media_type"], b64encode(image["data"]).decode()) for image in images),
     )
+
+
+def _entry(db: Database, scope: Scope, row: Row) -> EntryRecord:
     return EntryRecord(
         scope=scope,
         id=row["id"],
@@ -138,7 +147,7 @@ def _entry(scope: Scope, row: Row) -> EntryRecord:
             Showing(id, tuple((start, stop) for start, stop in spans), Status(status))
             for _, id, spans, status in _sorted(row["shown"])
         ),
-        step=step if row["step"] else None,
+        step=_step(db, row) if row["step"] else None,
         branch=row["branch"],
     )
 

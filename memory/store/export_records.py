@@ -1,11 +1,25 @@
 """An export's lines, as plain data. Rows are linked by `seq` within a store, and by id here."""
 
 from dataclasses import dataclass
+from typing import Literal
 
-from memory.store.export_fields import Count, Flag, Inside, Kept, Key, Marks, MemoryId, Private, SessionId, Text, Time
+from memory.store.export_fields import (
+    Base64,
+    Count,
+    Flag,
+    Inside,
+    Kept,
+    Key,
+    Marks,
+    MemoryId,
+    Private,
+    SessionId,
+    Text,
+    Time,
+)
 from memory.types import Entry, Kind, Origin, Role, Scope, Status
 
-VERSION = 2
+VERSION = 3
 END = "end"
 
 
@@ -39,6 +53,12 @@ class Showing:
 
 
 @dataclass(frozen=True)
+class Picture:
+    media_type: Literal["image/png", "image/jpeg", "image/gif", "image/webp"]
+    base64: Base64
+
+
+@dataclass(frozen=True)
 class Step:
     """What a message of mem's own sessions needs to go back into a request."""
 
@@ -48,6 +68,8 @@ class Step:
     repo_core: Count | None = None
     global_core: Count | None = None
     private: Private | None = None
+    thread: Key | None = None
+    images: tuple[Picture, ...] = ()
 
 
 @dataclass(frozen=True)

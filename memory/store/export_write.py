@@ -1,10 +1,11 @@
 """Putting an export's records into a store that may hold some of them already."""
 
+from base64 import b64decode
 from collections.abc import Iterable
 from datetime import datetime
 from json import dumps
 
-from memory.store import entries
+from memory.store import entries, journal
 from memory.store.database import Database
 from memory.store.export_records import (
     CoreRecord,
@@ -17,7 +18,7 @@ from memory.store.export_records import (
     Step,
 )
 from memory.system.clock import stamp
-from memory.types import Entry
+from memory.types import Entry, Image
 
 
 def last_seq(db: Database) -> int:
@@ -108,9 +109,10 @@ def raise_heat(db: Database, id: str, uses: int, last_used: datetime | None) -> 
 
 def add_step(db: Database, seq: int, step: Step, covers: int | None) -> None:
     db.run(
-        "INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?)",
-        *(seq, step.call_id, step.failed, covers, step.repo_core, step.global_core, step.private),
+        "INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        *(seq, step.call_id, step.failed, covers, step.repo_core, step.global_core, step.private, step.thread),
     )
+    journal.add_images(db, seq, (Image(image.media_type, b64decode(image.base64)) for image in step.images))
 
 
 def add_shown(db: Database, seq: int, shown: Iterable[Showing]) -> None:

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from memory.store import entries
-from memory.store.database import AMONG, Database, listed
-from memory.types import Hit, Message, Span, Status
+from memory.store.database import AMONG, Database, Row, listed
+from memory.types import Hit, Image, Message, Span, Status
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,23 @@ class Shown:
 
 def add(db: Database, message: Message, cores: Sequence[int] | None) -> None:
     db.run(
-        "INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?)",
-        *(message.seq, message.call_id, message.failed, message.covers, *(cores or (None, None)), message.private),
+        "INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        *(message.seq, message.call_id, message.failed, message.covers, *(cores or (None, None))),
+        *(message.private, message.thread),
     )
+    add_images(db, message.seq, message.images)
+
+
+def add_images(db: Database, seq: int, images: Iterable[Image]) -> None:
+    rows = ((seq, position, image.media_type, image.data) for position, image in enumerate(images))
+    db.run_many("INSERT INTO images VALUES (?, ?, ?, ?)", rows)
+
+
+def images_with(db: Database, seqs: Iterable[int]) -> dict[int, list[Image]]:
+    images = defaultdict(list)
+    for row in db.rows(f"SELECT * FROM images WHERE entry {AMONG} ORDER BY entry, position", listed(seqs)):
+        images[row["entry"]].append(Image(row["media_type"], row["data"]))
+    return images
 
 
 def add_shown(db: Database, seq: int, hits: Iterable[Hit]) -> None:
@@ -31,19 +45,26 @@ def add_shown(db: Database, seq: int, hits: Iterable[Hit]) -> None:
     db.run_many("INSERT INTO shown VALUES (?, ?, ?, ?, ?)", rows)
 
 
-def messages(db: Database, session: str, after: int = 0) -> list[Message]:
-    """Emptied ones too, since calls and results must stay paired. None has its `shown` yet."""
+def messages(db: Database, session: str, after: int = 0, thread: str | None = None) -> list[Message]:
+    """One conversation, by default the session's own. None has its `shown` or its `images` yet."""
+    return [message for message in all_messages(db, session, after) if message.thread == thread]
+
+
+def all_messages(db: Database, session: str, after: int = 0) -> list[Message]:
+    """Of every thread. Emptied ones too, since calls and results must stay paired."""
     rows = db.rows(
         f"""
-        SELECT {entries.COLUMNS}, call_id, failed, covers, private FROM entries LEFT JOIN journal ON entry = seq
+        SELECT {entries.COLUMNS}, call_id, failed, covers, private, thread FROM entries LEFT JOIN journal ON entry = seq
         WHERE session = ? AND role IS NOT NULL AND seq > ? ORDER BY seq
         """,
         *(session, after),
     )
-    return [
-        Message(row["seq"], entries.from_row(row), row["call_id"], bool(row["failed"]), row["covers"], row["private"])
-        for row in rows
-    ]
+    return [_message(row) for row in rows]
+
+
+def _message(row: Row) -> Message:
+    step = (row["call_id"], bool(row["failed"]), row["covers"], row["private"])
+    return Message(row["seq"], entries.from_row(row), *step, thread=row["thread"])
 
 
 def shown_beside(db: Database, seqs: Iterable[int]) -> dict[int, list[Shown]]:

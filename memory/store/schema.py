@@ -227,5 +227,19 @@ CREATE TABLE forgotten_snapshots (
 );
 """
 
-MIGRATIONS = (FIRST_FORMAT, SECOND_FORMAT)
+THIRD_FORMAT = """
+-- A message with a thread is no part of the session's own conversation: it is a subagent's, or it was rewound.
+ALTER TABLE journal ADD COLUMN thread TEXT;
+
+-- The images that came with a message.
+CREATE TABLE images (
+    entry INTEGER NOT NULL REFERENCES entries ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    media_type TEXT NOT NULL,
+    data BLOB NOT NULL,
+    PRIMARY KEY (entry, position)
+);
+"""
+
+MIGRATIONS = (FIRST_FORMAT, SECOND_FORMAT, THIRD_FORMAT)
 """In order. One that has been released is never edited."""

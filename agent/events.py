@@ -46,6 +46,13 @@ class Recalled:
 
 
 @dataclass(frozen=True)
+class Steered:
+    """What the user typed while the turn was running has joined the conversation."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Thinking:
     text: str
 
@@ -142,6 +149,7 @@ class Finished:
 
 Event = (
     Recalled
+    | Steered
     | Thinking
     | Text
     | Retrying

@@ -5,7 +5,7 @@ The loop and its tools are imported at first use, so that the first prompt does 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,24 +15,31 @@ from typing import TYPE_CHECKING
 from agent import MAX_STEPS, upkeep
 from agent.attachments import Attachment, mentioned
 from agent.cancel import NEVER, CancelToken
-from agent.context.skills import Skill, discover
+from agent.context import agent_files, commands, skills
+from agent.context.commands import Command
+from agent.context.skills import Skill
+from agent.inbox import Inbox
 from agent.mcp import ServerPool, configured
 from memory import InputError, Memory
 from memory.sessions.journal import Journal
-from memory.types import Warn
+from memory.sessions.undo_log import UNDO_TURNS
+from memory.types import Message, Role, Warn
 
 if TYPE_CHECKING:
     from agent.events import Event
     from agent.llm.types import Model
     from agent.session import CodingSession
     from agent.workspace.permissions import Answer, Permissions, Question
+    from agent.workspace.undo import Undone
     from memory.forget.plan import Plan
 
 
 @dataclass(frozen=True)
 class Launch:
     allow: str = "ask"
-    """A value of `agent.workspace.permissions.Allow`."""
+    """A value of `agent.workspace.permissions.Mode`."""
+    plan: bool = False
+    """Start in plan mode. `allow` holds once a plan is accepted."""
     continues: bool = False
     resume: str | None = None
     incognito: bool = False
@@ -54,6 +61,7 @@ class Assistant:
 
     def __post_init__(self) -> None:
         self._closing, self._has_written = ExitStack(), False
+        self.inbox = Inbox()
         session = self.memory.last_session() if self.launch.continues else self.launch.resume
         if self.launch.continues and session is None:
             raise InputError("There is no session to continue in this worktree. Leave out -c to start one.")
@@ -81,17 +89,22 @@ class Assistant:
             ask=self.ask,
             max_steps=self.launch.max_steps,
             skills=list(self.skills.values()),
+            agents=agent_files.discover(self.memory.place.root, Path.home(), self.warn),
+            inbox=self.inbox,
             more_tools=self.servers.tools,
             server_notes=self.servers.instructions,
         )
 
     @cached_property
     def permissions(self) -> Permissions:
-        from agent.workspace.permissions import Allow, Permissions
+        from agent.workspace.permissions import Mode, Permissions
         from memory.forget.files import RULES_FILE
 
         rules = None if self.launch.incognito else self.memory.place.store / RULES_FILE
-        return Permissions(Allow(self.launch.allow), rules, self.ask, self.memory.place.root)
+        permissions = Permissions(Mode(self.launch.allow), rules, self.ask, self.memory.place.root)
+        if self.launch.plan:
+            permissions.plan_first()
+        return permissions
 
     @cached_property
     def servers(self) -> ServerPool:
@@ -101,15 +114,36 @@ class Assistant:
 
     @cached_property
     def skills(self) -> dict[str, Skill]:
-        return {skill.name: skill for skill in discover(self.memory.place.root, Path.home(), self.warn)}
+        return {skill.name: skill for skill in skills.discover(self.memory.place.root, Path.home(), self.warn)}
 
-    def turn(self, typed: str, cancel: CancelToken = NEVER) -> Generator[Event, None, None]:
-        """Answer what the user typed, with the skill that it calls or the files that it mentions."""
-        if typed.startswith("/") and (skill := self.skills.get(typed.split()[0][1:])):
-            attachments = [Attachment("The skill that the user called", skill.text())]
-        else:
-            attachments = list(mentioned(typed, self.memory.place.root, self.folder, self.warn))
-        return self.session.turn(typed, attachments, cancel=cancel)
+    @cached_property
+    def commands(self) -> dict[str, Command]:
+        """The custom commands and the skills."""
+        return commands.discover(self.memory.place.root, Path.home(), self.skills.values(), self.warn)
+
+    def turn(
+        self, typed: str, cancel: CancelToken = NEVER, attachments: Sequence[Attachment] = ()
+    ) -> Generator[Event, None, None]:
+        """Answer what the user typed, with the command that it calls and the files that it mentions."""
+        expansion = yield from self._expand(typed, cancel)
+        # With nobody at hand, the message may be a script's, and quote anyone.
+        files = self._mentioned(typed, anywhere=self.ask is not None or self.launch.allow == "all")
+        yield from self.session.turn(typed, list(dict.fromkeys([*expansion, *files, *attachments])), cancel=cancel)
+
+    def rewind_points(self) -> list[Message]:
+        """The user's messages in this session, oldest first."""
+        return [message for message in self.journal.unpaged if message.role is Role.USER and message.text]
+
+    def rewind(self, message: Message, *, files: bool) -> list[Undone]:
+        """Go back to just before one of them. The result has the files that were put back, for each turn."""
+        from agent.workspace.rewind import rewind
+
+        if files and sum(point.seq >= message.seq for point in self.rewind_points()) > UNDO_TURNS:
+            self.warn(f"Undo keeps the last {UNDO_TURNS} turns that changed files. Any earlier change stays.")
+        undone = rewind(self.journal, message, files=files)
+        # It remembers which instructions the model was given, and some of those may have gone.
+        vars(self).pop("session", None)
+        return undone
 
     def switch_to(self, session: str | None) -> None:
         """Continue an earlier session, or with none start a new one."""
@@ -122,3 +156,20 @@ class Assistant:
     def require_storing(self, command: str) -> None:
         if self.launch.incognito:
             raise InputError(f"This session is incognito, and stores nothing. Run `mem {command}` outside it.")
+
+    def _expand(self, typed: str, cancel: CancelToken) -> Generator[Event, None, list[Attachment]]:
+        """A command's text is attached, since the user did not type it."""
+        name, *arguments = typed.split(maxsplit=1) or [""]
+        if not (name.startswith("/") and (command := self.commands.get(name[1:]))):
+            return []
+        expansion = command.expand("".join(arguments), self.memory.place.root, self.journal.id)
+        attachments = [Attachment(f"What the user asks for with {name}", expansion.text)]
+        attachments += self._mentioned(expansion.text, anywhere=False)
+        for shell_command in expansion.shell_commands:
+            attachments.append((yield from self.session.output_of(shell_command, cancel)))
+        return attachments
+
+    def _mentioned(self, text: str, *, anywhere: bool) -> list[Attachment]:
+        """Only the user's own word can send a file from outside the repository."""
+        files = mentioned(text, self.memory.place.root, self.folder, self.warn)
+        return [file for file in files if anywhere or not Path(file.name).is_absolute()]

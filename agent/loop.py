@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, groupby
 
 from agent import MAX_STEPS
 from agent.cancel import NEVER, CancelToken
@@ -26,6 +26,7 @@ from agent.events import (
 from agent.hooks.base import LoopHooks
 from agent.hooks.repeats import RepeatGuard, StuckError
 from agent.llm.types import Call, Model, ModelError, Reply, Request, TooLongError
+from agent.overlap import AT_ONCE, side_by_side
 from agent.record import Recorder
 from agent.tool import Output, Tool, ToolError
 from agent.workspace.permissions import Permissions
@@ -50,18 +51,21 @@ class Agent:
     hooks: Sequence[LoopHooks] = ()
     max_steps: int = MAX_STEPS
     cancel: CancelToken = NEVER
+    can_overlap: Callable[[Call], bool] = lambda _: False
+    """Neighbouring calls for which this holds run side by side."""
 
     def __post_init__(self) -> None:
         self._tools = {tool.spec.name: tool for tool in self.tools}
         self._record = Recorder(self.journal, self.tools)
+        self._usage = Usage()
         self.hooks = (*self.hooks, RepeatGuard())
 
     def run(self) -> Iterator[Event]:
         """Answer what is in the journal. However this is stopped, it leaves a session that resumes."""
-        usage = Usage()
         for step in range(1, self.max_steps + 1):
+            for hook in self.hooks:
+                yield from hook.before_reply()
             reply = yield from self._reply()
-            usage += reply.usage
             if reply.calls:
                 yield from self._run_step(reply.calls)
                 continue
@@ -69,12 +73,12 @@ class Agent:
                 if (yield from hook.before_finish(reply)):
                     break
             else:
-                yield Finished(self.journal.id, reply.text, step, self._record.recalled(), usage)
+                yield Finished(self.journal.id, reply.text, step, self._record.recalled(), self._usage)
                 return
         raise StuckError(f"Stopped after {self.max_steps} steps. Continue the session to go on, or raise --max-steps.")
 
     def _reply(self) -> Generator[Event, None, Reply]:
-        """The next reply, once it is in the journal. Its usage is all that it took to get it."""
+        """The next reply, once it is in the journal."""
         usage = Usage()
         for attempt in count(1):
             self.cancel.check()
@@ -86,12 +90,13 @@ class Agent:
             # Kept, this reply could bring back what was erased.
             yield Retrying("Some of the conversation was forgotten meanwhile", attempt, seconds=0)
         self._record.reply(reply, cores)
+        self._usage += usage
         yield Replied(reply.text, usage)
         if reply.truncated:
             yield Notice("The reply stopped at the model's output limit.")
         elif not (reply.text.strip() or reply.calls):
             yield Notice("The model's reply was empty.")
-        return replace(reply, usage=usage)
+        return reply
 
     def _ask(self, system: tuple[str, ...], cores: Sequence[int]) -> Generator[Event, None, tuple[Request, Reply]]:
         frame = Request(system, (), tuple(tool.spec for tool in self.tools))
@@ -126,22 +131,27 @@ class Agent:
         for hook in self.hooks:
             hook.before_step([self._tools[call.name] for call in calls if call.name in self._tools])
         step = []
-        for call in calls:
-            tool = self._tools.get(call.name)
-            about = (tool.effect, tool.subject_of(call.arguments)) if tool else (None, "")
-            yield ToolStarted(call.name, call.arguments, call.id, *about)
-            output = yield from self._run_call(tool, call)
-            for hook in self.hooks:
-                output = hook.after_call(call, output)
-            if not output.is_deferred:
-                self._record.result(call, output)
-            step.append((call, output))
-            yield ToolFinished(call.name, output.text, output.failed, call.id, output.summary, output.diff)
+        for overlap, group in groupby(calls, self.can_overlap):
+            runs = [self._run_and_record(call) for call in group]
+            step += yield from side_by_side(runs, AT_ONCE if overlap else 1)
         for hook in self.hooks:
             yield from hook.after_step(step)
 
-    def _run_call(self, tool: Tool | None, call: Call) -> Generator[Event, None, Output]:
-        printed = ""
+    def _run_and_record(self, call: Call) -> Generator[Event, None, tuple[Call, Output]]:
+        tool = self._tools.get(call.name)
+        about = (tool.effect, tool.subject_of(call.arguments)) if tool else (None, "")
+        yield ToolStarted(call.name, call.arguments, call.id, *about)
+        output = yield from self.run_call(call)
+        for hook in self.hooks:
+            output = hook.after_call(call, output)
+        if not output.is_deferred:
+            self._record.result(call, output)
+        yield ToolFinished(call.name, output.text, output.failed, call.id, output.summary, output.diff)
+        return call, output
+
+    def run_call(self, call: Call) -> Generator[Event, None, Output]:
+        """Check a call against the hooks and the permissions, and run it."""
+        tool, printed = self._tools.get(call.name), ""
         try:
             self.cancel.check()
             if tool is None:
@@ -156,6 +166,8 @@ class Agent:
                 for event in running:
                     if isinstance(event, ToolOutput):
                         printed = (printed + event.text)[-RESULT_CHARACTERS:]
+                    elif isinstance(event, Replied):
+                        self._usage += event.usage
                     yield replace(event, call_id=call.id) if isinstance(event, ToolOutput) else event
             return replace(running.value, text=storable(running.value.text))
         except (MemError, OSError) as error:

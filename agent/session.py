@@ -1,23 +1,31 @@
 """A coding session: the loop, with the coding tools, the project's instructions and what memory has to say."""
 
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 from agent import MAX_STEPS
-from agent.attachments import Attachment
+from agent.attachments import Attachment, mentioned
 from agent.cancel import NEVER, CancelToken
 from agent.context import builder, instructions
+from agent.context.agent_files import EXPLORE, GENERAL, AgentKind
 from agent.context.carryover import Carryover
+from agent.context.git_state import tell_git_state
 from agent.context.instructions import Instructions
 from agent.context.paging import Pager
 from agent.context.skills import Skill, listing
-from agent.events import Effect, Event, Notice, Recalled, Replied
+from agent.events import Effect, Event, Notice, Recalled, Replied, ToolFinished, ToolStarted
+from agent.hooks.base import LoopHooks
 from agent.hooks.binding import BindingRules
 from agent.hooks.code_recall import CodeRecall
 from agent.hooks.instructions import InstructionJoiner
-from agent.llm.types import Model, Request
+from agent.hooks.planning import Planning
+from agent.hooks.steering import Steering
+from agent.inbox import Inbox
+from agent.llm.types import Call, Model, Request
 from agent.loop import Agent
 from agent.prompts import prompt
+from agent.subagents import Subagents
 from agent.tool import Tool
 from agent.tools import files, search, shell
 from agent.tools.memory import SESSION_TOOLS
@@ -26,8 +34,9 @@ from agent.workspace.paths import Workspace
 from agent.workspace.permissions import Answer, Permissions, Question
 from memory import Memory, Origin, Scope, Search
 from memory.forget.plan import Plan
+from memory.ids import memory_id
 from memory.sessions.journal import Journal
-from memory.types import Role
+from memory.types import Message, Role
 
 CODING_TOOLS = (files.read_file, files.write_file, files.edit_file, shell.shell, search.grep, search.glob)
 WRITING_TOOLS = {tool.spec.name for tool in CODING_TOOLS if tool.effect is not Effect.READ}
@@ -47,6 +56,8 @@ class CodingSession:
         ask: Callable[[Question], Answer] | None = None,
         max_steps: int = MAX_STEPS,
         skills: Sequence[Skill] = (),
+        agents: Sequence[AgentKind] = (GENERAL, EXPLORE),
+        inbox: Inbox | None = None,
         more_tools: Callable[[], list[Tool]] = list,
         server_notes: Callable[[], Mapping[str, str]] = dict,
     ) -> None:
@@ -60,6 +71,9 @@ class CodingSession:
         self.workspace.readable = tuple(skill.path.parent for skill in skills)
         self._ask = ask
         self._skills = skills
+        self._agents = agents
+        self._steering = Steering(inbox or Inbox(), self._hear_in_mid_turn)
+        self._turn_start: int | None = None
         self._more_tools = more_tools
         self._memory = memory
         self._folder = folder
@@ -68,12 +82,11 @@ class CodingSession:
         self._instructions: tuple[str, ...] = ()
         self._joiner = InstructionJoiner(journal, memory.place, lambda: self.pager.layout, server_notes)
         self._oversized: set[Scope] = set()
-        evidence = None if journal.incognito else journal.evidence
+        evidence = None if journal.incognito else lambda: journal.evidence(self._turn_start)
         self._memory_context = MemoryContext(memory, journal, lambda: self.pager.layout, evidence, confirm_forget)
         self._carryover = Carryover(memory, journal, self._ids_in_full)
         self._code_recall = CodeRecall(memory, journal, self._ids_in_full)
-        self._tools = [tool.bound(self.workspace) for tool in CODING_TOOLS]
-        self._tools += [tool.bound(self._memory_context) for tool in SESSION_TOOLS]
+        self._foreign_tools: list[Tool] = []
         self.use(model)
 
     def use(self, model: Model) -> None:
@@ -84,27 +97,29 @@ class CodingSession:
         self, text: str, attachments: Sequence[Attachment] = (), *, is_typed: bool = True, cancel: CancelToken = NEVER
     ) -> Generator[Event, None, None]:
         """Text that the user did not type, such as a prompt that came through a pipe, is not taken as their word."""
-        origin = Origin.USER if is_typed and self._memory.is_user else Origin.OBSERVED
         is_first = not any(message.role is Role.USER for message in self.journal.unpaged)
-        with self.journal.together():
-            asked = self.journal.add(Role.USER, text, origin)
-            for attachment in attachments:
-                self._attach(attachment)
-        recalled = self._memory.search(Search(text, auto=True, exclude=self._ids_in_full()))
-        if hits := self._code_recall.with_message(text, attachments, recalled):
-            self.journal.show(asked, hits)
-            yield Recalled(tuple(hits))
+        asked = self._add_message(text, attachments, is_typed)
+        self._turn_start = asked.seq
+        yield from self._recall_for(asked, attachments)
         if is_first:
             self._carryover.show_last_session(WRITING_TOOLS)
         self._carryover.show_open_work()
-        yield from self._joiner.join([file.name for file in attachments if file.data is not None])
         yield from self._run(cancel)
+
+    def output_of(self, command: str, cancel: CancelToken = NEVER) -> Generator[Event, None, Attachment]:
+        """Run a command that a file asks for, under the same rules and permissions as the model's."""
+        self.workspace.begin_turn(cancel)
+        call = Call(memory_id(), shell.shell.spec.name, {"command": command})
+        yield ToolStarted(call.name, call.arguments, call.id, Effect.EXECUTE, command)
+        output = yield from self._agent(self._guards()).run_call(call)
+        yield ToolFinished(call.name, output.text, output.failed, call.id, output.summary)
+        return Attachment(f"The output of `{command}`", output.text)
 
     def initialise(self, cancel: CancelToken = NEVER) -> Generator[Event, None, None]:
         """Study the repository, and propose a first memory for the user to accept together."""
         self._memory_context.doubt = "/init proposed it"
         try:
-            self.journal.add(Role.USER, "/init", Origin.USER, searchable=False)
+            self._turn_start = self.journal.add(Role.USER, "/init", Origin.USER, searchable=False).seq
             self.journal.add(Role.NOTE, prompt("init"), Origin.INFERRED)
             yield from self._run(cancel)
         finally:
@@ -116,28 +131,85 @@ class CodingSession:
 
     def window_used(self) -> float:
         """The share of the model's window that the next request would fill."""
-        frame = Request(self._system().parts, (), tuple(tool.spec for tool in self._tools))
+        frame = Request(self._system().parts, (), tuple(tool.spec for tool in self._agent(()).tools))
         return builder.tokens_in(self.pager.filled(frame)) / self.model.window
+
+    def _add_message(self, text: str, attachments: Sequence[Attachment], is_typed: bool = True) -> Message:
+        origin = Origin.USER if is_typed and self._memory.is_user else Origin.OBSERVED
+        with self.journal.together():
+            asked = self.journal.add(Role.USER, text, origin)
+            for attachment in attachments:
+                self._attach(attachment)
+        return asked
+
+    def _recall_for(self, asked: Message, attachments: Sequence[Attachment]) -> Iterator[Event]:
+        recalled = self._memory.search(Search(asked.text, auto=True, exclude=self._ids_in_full()))
+        if hits := self._code_recall.with_message(asked.text, attachments, recalled):
+            self.journal.show(asked, hits)
+            yield Recalled(tuple(hits))
+        yield from self._joiner.join([file.name for file in attachments if file.data is not None])
+
+    def _hear_in_mid_turn(self, text: str) -> Iterator[Event]:
+        warnings: list[str] = []
+        attachments = list(mentioned(text, self.workspace.root, self._folder, warnings.append))
+        asked = self._add_message(text, attachments)
+        # Undo stops at each of the user's messages, so that a rewind to any of them can put the files back.
+        self.workspace.undo_log.begin_turn()
+        return chain(map(Notice, warnings), self._recall_for(asked, attachments))
 
     def _run(self, cancel: CancelToken) -> Iterator[Event]:
         self.workspace.begin_turn(cancel)
         root = self.workspace.root
-        foreign_tools = self._more_tools()
-        if foreign_tools or any(skill.path.is_relative_to(root) for skill in self._skills):
+        self._foreign_tools = self._more_tools()
+        described = [*(skill.path for skill in self._skills), *(kind.path for kind in self._agents if kind.path)]
+        if self._foreign_tools or any(path.is_relative_to(root) for path in described):
             self.journal.expose()
+        if self._memory.place.is_git:
+            tell_git_state(self.journal, root)
         yield from self._joiner.before_turn(self._folder)
         fixed = instructions.fixed(self._memory, self._folder)
         self._instructions = (fixed, self._joiner.for_system, listing(self._skills))
         yield from self._warn_of_oversized_core()
-        tools = [*self._tools, *foreign_tools]
-        permissions = self.workspace.permissions
-        hooks = (self._memory_context, BindingRules(self._memory, self._ask), self._code_recall, self._joiner)
+        planning = Planning(self.journal, self.workspace.permissions)
+        hooks = (self._steering, planning, self._memory_context, *self._guards(), self._code_recall, self._joiner)
         try:
-            yield from Agent(
-                self.model, self.journal, self.pager, self._system, tools, permissions, hooks, self._max_steps, cancel
-            ).run()
+            yield from self._agent(hooks).run()
         finally:
             self._memory_context.end_turn()
+
+    def _agent(self, hooks: Sequence[LoopHooks]) -> Agent:
+        subagents = Subagents(
+            kinds=self._agents,
+            memory=self._memory,
+            journal=self.journal,
+            workspace=self.workspace,
+            folder=self._folder,
+            model=self.model,
+            recap_model=self._recap_model,
+            tools_for=self._work_tools,
+            guards=self._guards,
+            max_steps=self._max_steps,
+        )
+        memory_tools = (tool.bound(self._memory_context) for tool in SESSION_TOOLS)
+        return Agent(
+            self.model,
+            self.journal,
+            self.pager,
+            self._system,
+            tools=[*self._work_tools(self.workspace), subagents.tool, *memory_tools],
+            permissions=self.workspace.permissions,
+            hooks=hooks,
+            max_steps=self._max_steps,
+            cancel=self.workspace.cancel,
+            can_overlap=subagents.can_overlap,
+        )
+
+    def _work_tools(self, workspace: Workspace) -> list[Tool]:
+        return [*(tool.bound(workspace) for tool in CODING_TOOLS), *self._foreign_tools]
+
+    def _guards(self) -> list[LoopHooks]:
+        """The hooks that can refuse a call. They hold for subagents too."""
+        return [BindingRules(self._memory, self._ask)]
 
     def _system(self) -> Instructions:
         self.workspace.result_limit = self.pager.layout.result_limit

@@ -22,7 +22,7 @@ from agent.tools.memory import SESSION_TOOLS, SLEEP_TOOLS, propose_for_core
 from agent.tools.memory_context import MemoryContext
 from agent.tools.notes import todo
 from agent.workspace.paths import Workspace
-from agent.workspace.permissions import Allow, Permissions
+from agent.workspace.permissions import Mode, Permissions
 from memory import MemError, Memory, Origin
 from memory.facts.evidence import Evidence
 from memory.sessions.sleep_queue import Unslept
@@ -125,7 +125,7 @@ class _SleepRun(LoopHooks):
     def run(self) -> Iterator[Event]:
         with closing(self._memory.journal(incognito=True)) as journal:
             place, pager = self._memory.place, Pager(journal, self._model)
-            workspace = Workspace(place.root, place.home, Permissions(Allow.NOTHING, None, None), journal.undo_log)
+            workspace = Workspace(place.root, place.home, Permissions(Mode.NOTHING, None, None), journal.undo_log)
             workspace.result_limit = pager.layout.result_limit
             context = MemoryContext(self._memory, journal, lambda: pager.layout, self._evidence)
             context.time = self._time

@@ -37,6 +37,7 @@ def chat(
     yes: Annotated[bool, Option("--yes", "-y", help="Allow edits and commands.")] = False,
     accept_edits: Annotated[bool, Option("--accept-edits", help="Allow edits inside the repository.")] = False,
     read_only: Annotated[bool, Option("--read-only", help="Allow neither edits nor commands.")] = False,
+    plan: Annotated[bool, Option("--plan", help="Read and plan; change nothing until you accept the plan.")] = False,
     incognito: Annotated[bool, Option("--incognito", help="Read memory, and store nothing.")] = False,
     max_steps: Annotated[int, Option(min=1, metavar="N", help="End a turn after this many replies.")] = MAX_STEPS,
     as_json: Json = False,
@@ -65,6 +66,7 @@ def chat(
     flags = {"model": model, "api_base": api_base, "context_window": context_window, "effort": effort}
     launch = Launch(
         allow=_allowed(yes, accept_edits, read_only),
+        plan=plan,
         continues=continue_,
         resume=resume,
         incognito=incognito,

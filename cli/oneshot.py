@@ -46,9 +46,12 @@ def _run(launch: Launch, opened: Opened, typed: str, as_json: bool, as_events: b
         piped = _piped_input()
         if not (typed or piped):
             raise InputError("There is nothing to answer. Give -p a message, pipe one in, or run mem in a terminal.")
-        attachments = [Attachment("standard input", piped)] if typed and piped else []
+        if typed:
+            turn = assistant.turn(typed, attachments=[Attachment("standard input", piped)] if piped else [])
+        else:
+            turn = assistant.session.turn(piped, is_typed=False)
         try:
-            with closing(assistant.session.turn(typed or piped, attachments, is_typed=bool(typed))) as events:
+            with closing(turn) as events:
                 _report(_with_an_answer(events, model.name), as_json, as_events)
         except MemError as error:
             with suppress(MemError):

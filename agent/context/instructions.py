@@ -25,8 +25,8 @@ def with_core(memory: Memory, *parts: str) -> Instructions:
     return Instructions((*filter(None, parts), core_memory(cores)), [core.number for core in cores.values()])
 
 
-def fixed(memory: Memory, folder: Path) -> str:
-    """`folder` is where the user started mem."""
+def fixed(memory: Memory, folder: Path, name: str = "system") -> str:
+    """The prompt of that name, with the facts of this place. `folder` is where the user started mem."""
     root = memory.place.root
     facts = [
         f"{'Git repository' if memory.place.is_git else 'Folder, not under git'}: {root}",
@@ -34,7 +34,7 @@ def fixed(memory: Memory, folder: Path) -> str:
         *([f"The user started in {folder.relative_to(root)}/."] if root in folder.parents else []),
         f"{platform.system()}, {datetime.now().astimezone():%A %Y-%m-%d}.",
     ]
-    return prompt("system", environment="\n".join(facts))
+    return prompt(name, environment="\n".join(facts))
 
 
 def core_memory(cores: dict[Scope, Revision]) -> str:

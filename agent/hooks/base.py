@@ -12,6 +12,10 @@ Step = Sequence[tuple[Call, Output]]
 class LoopHooks:
     """Override the ones that you need. The loop calls its hooks in the order in which it was given them."""
 
+    def before_reply(self) -> Iterator[Event]:
+        """The model is about to be asked. A message that is added to the journal now is in that request."""
+        yield from ()
+
     def before_step(self, tools: Sequence[Tool]) -> None:
         """A reply is about to have these tools called."""
 
@@ -23,7 +27,7 @@ class LoopHooks:
         return output
 
     def after_step(self, step: Step) -> Iterator[Event]:
-        """Only here may a hook add messages to the journal: an earlier one would part a call from its result."""
+        """A hook may add messages to the journal again. Within a step, one would part a call from its result."""
         yield from ()
 
     def before_finish(self, reply: Reply) -> Generator[Event, None, bool]:

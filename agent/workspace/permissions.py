@@ -16,11 +16,22 @@ from memory.system.disk import write_atomically
 from memory.text.encoding import decode, storable
 
 
-class Allow(Enum):
+class Mode(Enum):
+    """What the agent may do without asking."""
+
     ASK = "ask"
     EDITS = "edits"
+    PLAN = "plan"
     ALL = "all"
     NOTHING = "nothing"
+
+    @property
+    def label(self) -> str:
+        labels = {"ask": "asking", "edits": "accepting edits", "plan": "planning", "all": "allowing everything"}
+        return labels.get(self.value, "read-only")
+
+
+Allow = Mode
 
 
 class Choice(Enum):
@@ -48,19 +59,47 @@ class Answer:
 
 class Permissions:
     def __init__(
-        self, allow: Allow, rules: Path | None, ask: Callable[[Question], Answer] | None, root: Path | None = None
+        self, mode: Mode, rules: Path | None, ask: Callable[[Question], Answer] | None, root: Path | None = None
     ) -> None:
         """`rules` is the file of allowed commands, one rule a line, and `root` is where commands start.
 
         Without `ask`, the answer is no.
         """
-        self.allow = allow
+        self.mode = mode
+        self.modes = (mode,) if mode is Mode.NOTHING else tuple(dict.fromkeys((Mode.ASK, Mode.EDITS, Mode.PLAN, mode)))
+        """Those that the user can switch between. Only a flag puts another on offer."""
+        self._after_plan = Mode.ASK
         self._rules = rules
         self._ask = ask
         self._root = root
         self._unsaved: set[str] = set()
         self._tools: set[str] = set()
         self._call_id = ""
+
+    @property
+    def is_writable(self) -> bool:
+        return self.mode not in (Mode.PLAN, Mode.NOTHING)
+
+    def next_mode(self) -> Mode:
+        self.mode = self.modes[(self.modes.index(self.mode) + 1) % len(self.modes)]
+        self._after_plan = Mode.ASK
+        return self.mode
+
+    def plan_first(self) -> None:
+        """Change nothing until a plan is accepted, and then go back to the present mode."""
+        if self.mode is not Mode.NOTHING:
+            self.mode, self._after_plan = Mode.PLAN, self.mode
+
+    def require_plan(self, plan: str, call_id: str) -> None:
+        """Return only if a person accepts it, which ends plan mode."""
+        if self._ask is None:
+            raise ToolError("Nobody can accept a plan here. Give the whole plan as your answer instead.")
+        always = "edits in this repository, until mem exits" if self._after_plan is Mode.ASK else None
+        answer = self._ask(Question("Accept this plan and start work", plan, False, always, call_id))
+        if answer.choice is Choice.NO:
+            advice = f"They said: {answer.reason}" if answer.reason else "Ask them what to change."
+            raise ToolError(f"The user did not accept the plan, so plan mode goes on. {advice}")
+        self.mode = Mode.EDITS if always and answer.choice is Choice.ALWAYS else self._after_plan
 
     def require_call(self, tool: Tool, arguments: Mapping[str, Any], call_id: str = "") -> None:
         """The loop calls this before every tool, so a tool does not have to remember to ask."""
@@ -80,12 +119,14 @@ class Permissions:
                 self._tools.add(name)
 
     def require_writable(self) -> None:
-        if self.allow is Allow.NOTHING:
+        if self.mode is Mode.PLAN:
+            raise ToolError("Refused: plan mode changes nothing and runs no commands. Make this a step of your plan.")
+        if self.mode is Mode.NOTHING:
             raise ToolError("Refused: this session is read-only. Tell the user what you would change or run instead.")
 
     def require(self, question: Question, flag: str = "--yes") -> Choice:
         """Return only if the user agrees, or has allowed everything."""
-        if self.allow is Allow.ALL:
+        if (self._after_plan if self.mode is Mode.PLAN else self.mode) is Mode.ALL:
             return Choice.ONCE
         if self._ask is None:
             raise ToolError(
@@ -107,10 +148,10 @@ class Permissions:
         _refuse_new_marks(*diffs.added_and_removed(diff))
         if not ordinary:
             self.require(Question(title, diff, is_diff=True, always=None))
-        elif self.allow is Allow.ASK:
+        elif self.mode is Mode.ASK:
             question = Question(title, diff, is_diff=True, always="edits in this repository, until mem exits")
             if self.require(question, "--accept-edits") is Choice.ALWAYS:
-                self.allow = Allow.EDITS
+                self.mode = Mode.EDITS
 
     def require_command(self, command: str) -> None:
         self.require_writable()

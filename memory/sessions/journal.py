@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
+from memory import index
 from memory.errors import InputError, MemError
 from memory.facts.evidence import Evidence, typed_text
 from memory.home.stores import Stores
@@ -12,8 +13,8 @@ from memory.index.ingest import keep
 from memory.secrets.redaction import redacted_private, redacted_text
 from memory.sessions.notes import Notes
 from memory.sessions.transcript import evidence_of, messages_of
-from memory.sessions.undo_log import UndoLog
-from memory.store import erasure, facts, journal, sessions
+from memory.sessions.undo_log import SubagentUndoLog, UndoLog
+from memory.store import erasure, facts, journal, sessions, snapshots
 from memory.store.database import Database
 from memory.system.clock import now
 from memory.system.disk import locked
@@ -31,16 +32,10 @@ NEVER_PAGED = (Role.USER, Role.INSTRUCTIONS)
 class Journal:
     """The store gets each message with its secrets redacted; the running conversation keeps the original."""
 
+    thread: str | None = None
+
     def __init__(self, stores: Stores, resume: str | None = None, *, incognito: bool = False) -> None:
-        self._stores = stores
-        self._closing = ExitStack()
-        self._started = now()
-        self._messages: dict[int, Message] = {}
-        self._unpaged: list[int] = []
-        self._originals: dict[int, Message] = {}
-        self._erasures: tuple[int, ...] | None = None
-        self.id = resume or session_id()
-        self.incognito = incognito
+        self._begin(stores, resume or session_id(), incognito)
         self._db = self._open_scratch_store(resume) if incognito else self._claim()
         self.notes = Notes(self._db, stores.place.root, self.id)
         self.undo_log = UndoLog(self._db, self.id, stores.place.root)
@@ -90,7 +85,7 @@ class Journal:
         with self.together():
             sessions.ensure(self._db, self.id, self._started, self._stores.place.root)
             seq = keep(self._db, entry, searchable=searchable)
-            message = Message(seq, entry, call_id, failed, covers, private, images=tuple(images))
+            message = Message(seq, entry, call_id, failed, covers, private, images=tuple(images), thread=self.thread)
             journal.add(self._db, replace(message, private=redacted_private(private)), cores)
             self._messages[message.seq] = self._originals[message.seq] = message
             self._unpaged.append(message.seq)
@@ -124,12 +119,22 @@ class Journal:
         """Note that the model has seen text that the user did not write."""
         journal.expose(self._db, self.id)
 
-    def evidence(self) -> Evidence:
+    def evidence(self, turn_start: int | None = None) -> Evidence:
+        """`turn_start` is the seq of the message that began the turn, by default the user's last."""
         evidence = evidence_of(self.messages, self.id)
-        asked = [entry for entry in evidence.entries if entry.role is Role.USER]
-        is_exposed = journal.is_exposed(self._db, self.id) or any(typed_text(entry) != entry.text for entry in asked)
+        asked = [message for message in self.messages if message.role is Role.USER]
+        turn = [message for message in asked if message.seq >= (turn_start or asked[-1].seq)]
+        is_exposed = journal.is_exposed(self._db, self.id) or any(typed_text(m.entry) != m.text for m in asked)
         earlier = sessions.said_lately(self._db, RECENT_SESSIONS, besides=self.id)
-        return replace(evidence, exposed=is_exposed, turn=asked[-1:], earlier=earlier)
+        return replace(evidence, exposed=is_exposed, turn=[message.entry for message in turn], earlier=earlier)
+
+    def rewind(self, seq: int) -> None:
+        """Go back to just before a message. What followed stays on record, but no model or search sees it again."""
+        with self.together():
+            index.remove(self._db, journal.mark_rewound(self._db, self.id, seq))
+            # The model no longer has what it read, so it must read again before it overwrites a file.
+            snapshots.clear_reads(self._db, self.id)
+        self._invalidate()
 
     @property
     def trimmed_through(self) -> int:
@@ -139,11 +144,23 @@ class Journal:
     def trim_through(self, seq: int) -> None:
         journal.trim_through(self._db, self.id, seq)
 
+    def _begin(self, stores: Stores, id: str, incognito: bool) -> None:
+        self.id = id
+        self.incognito = incognito
+        self._stores = stores
+        self._closing = ExitStack()
+        self._started = now()
+        self._messages: dict[int, Message] = {}
+        self._unpaged: list[int] = []
+        self._originals: dict[int, Message] = {}
+        self._erasures: tuple[int, ...] | None = None
+
     def _refresh(self) -> None:
         """Read the store again after any erasure, so that an open session drops what was forgotten."""
         erasures = tuple(erasure.count(store.db) for store in self._stores)
         if erasures != self._erasures:
-            self._messages = {m.seq: self._as_said(m) for m in messages_of(self._stores, self._db, self.id)}
+            stored = messages_of(self._stores, self._db, self.id, self.thread)
+            self._messages = {message.seq: self._as_said(message) for message in stored}
             self._page_out()
             self._erasures = erasures
 
@@ -181,3 +198,22 @@ class Journal:
         db = Database(None)
         self._closing.callback(db.close)
         return db
+
+
+class SubagentJournal(Journal):
+    """A subagent's conversation: a thread of its parent's session, which is never resumed."""
+
+    def __init__(self, parent: Journal) -> None:
+        self._begin(parent._stores, parent.id, parent.incognito)
+        self._db = parent._db
+        self._trimmed_through = 0
+        self.thread = f"task_{memory_id()}"
+        self.notes = parent.notes
+        self.undo_log = SubagentUndoLog(parent.undo_log)
+
+    @property
+    def trimmed_through(self) -> int:
+        return self._trimmed_through
+
+    def trim_through(self, seq: int) -> None:
+        self._trimmed_through = seq

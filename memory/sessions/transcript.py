@@ -11,7 +11,7 @@ from memory.home.stores import Stores
 from memory.store import core_revisions, facts, journal, sessions
 from memory.store.database import Database
 from memory.store.hits import hit_of
-from memory.types import Hit, Message, Role, Scope, Session, Status
+from memory.types import REWOUND, Hit, Message, Role, Scope, Session, Status
 from memory.writes import review
 
 HANDOVER_LENGTH = 300
@@ -88,7 +88,6 @@ def handover(stores: Stores, session: str) -> Handover:
     db, statuses = stores.repo.db, StatusResolver(stores)
     summary, everything = facts.summary_of(db, session), journal.messages(db, session)
     summed_up = journal.slept_through(db, session) if summary else 0
-    messages = [message for message in everything if message.seq > summed_up]
     asked = [message for message in everything if message.role is Role.USER and message.text]
     since = [message for message in asked if message.seq > summed_up]
     # The last one is there even beside a summary, which is only as good as its model.
@@ -97,7 +96,8 @@ def handover(stores: Stores, session: str) -> Handover:
         for entry in dict.fromkeys(message.entry for message in (*since[:1], *since[-2:], *asked[-1:]))
     )
     hits = [hit for hit in excerpts if hit.status is not Status.SUPERSEDED]
-    touched = tuple((m.entry.tool, path) for m in messages if m.role is Role.RESULT for path in m.entry.files)
+    steps = (m for m in journal.all_messages(db, session, summed_up) if m.thread != REWOUND)
+    touched = tuple((m.entry.tool, path) for m in steps if m.role is Role.RESULT for path in m.entry.files)
     return Handover(sessions.get(db, session), (*([hit_of(db, summary)] if summary else []), *hits), touched)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from memory.store import entries
 from memory.store.database import AMONG, Database, Row, listed
-from memory.types import Hit, Image, Message, Span, Status
+from memory.types import REWOUND, Hit, Image, Message, Span, Status
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,18 @@ def all_messages(db: Database, session: str, after: int = 0) -> list[Message]:
 def _message(row: Row) -> Message:
     step = (row["call_id"], bool(row["failed"]), row["covers"], row["private"])
     return Message(row["seq"], entries.from_row(row), *step, thread=row["thread"])
+
+
+def mark_rewound(db: Database, session: str, start: int) -> list[int]:
+    """Take the messages from `start` on out of the conversation and out of search, and give their seqs."""
+    seqs = db.column("SELECT seq FROM entries WHERE session = ? AND role IS NOT NULL AND seq >= ?", session, start)
+    db.run_many(
+        "INSERT INTO journal (entry, thread) VALUES (?, ?) ON CONFLICT DO UPDATE SET thread = excluded.thread",
+        ((seq, REWOUND) for seq in seqs),
+    )
+    db.run(f"UPDATE entries SET searchable = 0 WHERE seq {AMONG}", listed(seqs))
+    db.run("UPDATE sessions SET trimmed_through = min(trimmed_through, ?) WHERE id = ?", start - 1, session)
+    return seqs
 
 
 def shown_beside(db: Database, seqs: Iterable[int]) -> dict[int, list[Shown]]:

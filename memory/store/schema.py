@@ -231,6 +231,9 @@ THIRD_FORMAT = """
 -- A message with a thread is no part of the session's own conversation: it is a subagent's, or it was rewound.
 ALTER TABLE journal ADD COLUMN thread TEXT;
 
+-- The last entry before a turn's first change, by which a rewind finds the changes that followed a message.
+ALTER TABLE snapshots ADD COLUMN after_entry INTEGER;
+
 -- The images that came with a message.
 CREATE TABLE images (
     entry INTEGER NOT NULL REFERENCES entries ON DELETE CASCADE,

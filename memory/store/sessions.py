@@ -17,6 +17,7 @@ OPENING_CHARACTERS = 3000
 NEIGHBOURS = 3
 """A title is to differ from those of this many sessions on each side."""
 
+_NO_THREAD = "NOT EXISTS (SELECT 1 FROM journal WHERE entry = seq AND thread IS NOT NULL)"
 _LISTING = """
     SELECT rowid, id, started, source, ref,
         (SELECT count(*) FROM entries WHERE session = sessions.id AND role IN ('user', 'assistant')) AS messages
@@ -70,7 +71,7 @@ def last_in(db: Database, worktree: Path, besides: str | None = None) -> str | N
 def said_lately(db: Database, sessions: int, besides: str) -> list[Entry]:
     """The user's messages in the latest few of mem's own sessions, oldest first."""
     latest = "SELECT id FROM sessions WHERE source IS NULL AND id != ? ORDER BY started DESC, rowid DESC LIMIT ?"
-    return entries.where(db, f"role = 'user' AND session IN ({latest})", besides, sessions)
+    return entries.where(db, f"role = 'user' AND session IN ({latest}) AND {_NO_THREAD}", besides, sessions)
 
 
 def ref_of(db: Database, id: str) -> str | None:
@@ -82,10 +83,10 @@ def _titled(db: Database, rows: list[Row]) -> list[Session]:
     @cache
     def opening(rowid: int) -> list[str]:
         texts = db.column(
-            """
+            f"""
             SELECT substr(text, 1, ?) FROM entries WHERE seq IN (
                 SELECT seq FROM entries WHERE session = (SELECT id FROM sessions WHERE rowid = ?) AND role IS NOT NULL
-                AND NOT erased ORDER BY role != 'user', role != 'assistant', seq LIMIT ?
+                AND NOT erased AND {_NO_THREAD} ORDER BY role != 'user', role != 'assistant', seq LIMIT ?
             ) ORDER BY role != 'user', role != 'assistant', seq
             """,
             *(OPENING_CHARACTERS, rowid, OPENING_MESSAGES),

@@ -31,9 +31,13 @@ def last_read(db: Database, session: str, path: str) -> str | None:
     return digest
 
 
+def clear_reads(db: Database, session: str) -> None:
+    db.run("DELETE FROM reads WHERE session = ?", session)
+
+
 def add(db: Database, session: str, worktree: Path) -> int:
     return db.run(
-        "INSERT INTO snapshots (time, session, worktree) VALUES (?, ?, ?)",
+        "INSERT INTO snapshots (time, session, worktree, after_entry) SELECT ?, ?, ?, max(seq) FROM entries",
         *(stamp(now()), session, str(worktree)),
     )
 
@@ -135,6 +139,14 @@ def newest(db: Database, worktree: Path) -> Snapshot | None:
     rows = db.rows("SELECT * FROM snapshot_files WHERE snapshot = ? ORDER BY path", seq)
     uncovered = tuple(os.fsdecode(row["path"]) for row in rows if not row["covered"])
     return Snapshot(seq, session, tuple(_from_row(row) for row in rows if row["covered"]), uncovered)
+
+
+def since(db: Database, session: str, worktree: Path, entry: int) -> list[int]:
+    """A session's snapshots that began once this entry was there, newest first."""
+    return db.column(
+        "SELECT seq FROM snapshots WHERE session = ? AND worktree = ? AND after_entry >= ? ORDER BY seq DESC",
+        *(session, str(worktree), entry),
+    )
 
 
 def first_changes(db: Database, session: str, worktree: Path) -> list[Change]:

@@ -253,7 +253,7 @@ def test_a_users_skill_is_listed_and_may_be_read_unasked(start, tmp_path):
     file.write_text("---\nname: release\ndescription: Cut a release\n---\nTag it walrus-N.\n")
     (tmp_path / "user/diary").write_text("private words")
     chat = start(skills=discover(tmp_path / "shop", tmp_path / "user", pytest.fail))
-    chat.session.workspace.permissions.allow = Allow.ASK
+    chat.session.workspace.permissions.mode = Allow.ASK
     first, second = chat.turn("go", [call("read_file", path=str(p)) for p in (file, tmp_path / "user/diary")], "Done.")
     assert ("Cut a release" in system_of(first), "walrus-N" in text_of(first)) == (True, False)
     assert ("walrus-N" in text_of(second), "private words" in text_of(second)) == (True, False)

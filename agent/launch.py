@@ -125,10 +125,18 @@ class Assistant:
         self, typed: str, cancel: CancelToken = NEVER, attachments: Sequence[Attachment] = ()
     ) -> Generator[Event, None, None]:
         """Answer what the user typed, with the command that it calls and the files that it mentions."""
-        expansion = yield from self._expand(typed, cancel)
         # With nobody at hand, the message may be a script's, and quote anyone.
         files = self._mentioned(typed, anywhere=self.ask is not None or self.launch.allow == "all")
-        yield from self.session.turn(typed, list(dict.fromkeys([*expansion, *files, *attachments])), cancel=cancel)
+        name, *arguments = typed.split(maxsplit=1) or [""]
+        shell_commands: Sequence[str] = ()
+        if name.startswith("/") and (command := self.commands.get(name[1:])):
+            # Its text is attached, since the user did not type it.
+            expansion = command.expand("".join(arguments), self.memory.place.root, self.journal.id)
+            asked_for = Attachment(f"What the user asks for with {name}", expansion.text)
+            files = [asked_for, *self._mentioned(expansion.text, anywhere=False), *files]
+            shell_commands = expansion.shell_commands
+        attachments = list(dict.fromkeys([*files, *attachments]))
+        return self.session.turn(typed, attachments, shell_commands=shell_commands, cancel=cancel)
 
     def rewind_points(self) -> list[Message]:
         """The user's messages in this session, oldest first."""
@@ -156,18 +164,6 @@ class Assistant:
     def require_storing(self, command: str) -> None:
         if self.launch.incognito:
             raise InputError(f"This session is incognito, and stores nothing. Run `mem {command}` outside it.")
-
-    def _expand(self, typed: str, cancel: CancelToken) -> Generator[Event, None, list[Attachment]]:
-        """A command's text is attached, since the user did not type it."""
-        name, *arguments = typed.split(maxsplit=1) or [""]
-        if not (name.startswith("/") and (command := self.commands.get(name[1:]))):
-            return []
-        expansion = command.expand("".join(arguments), self.memory.place.root, self.journal.id)
-        attachments = [Attachment(f"What the user asks for with {name}", expansion.text)]
-        attachments += self._mentioned(expansion.text, anywhere=False)
-        for shell_command in expansion.shell_commands:
-            attachments.append((yield from self.session.output_of(shell_command, cancel)))
-        return attachments
 
     def _mentioned(self, text: str, *, anywhere: bool) -> list[Attachment]:
         """Only the user's own word can send a file from outside the repository."""

@@ -94,34 +94,38 @@ class CodingSession:
         self.pager = Pager(self.journal, model, self._recap_model, self._carryover.open_work)
 
     def turn(
-        self, text: str, attachments: Sequence[Attachment] = (), *, is_typed: bool = True, cancel: CancelToken = NEVER
+        self,
+        text: str,
+        attachments: Sequence[Attachment] = (),
+        *,
+        shell_commands: Sequence[str] = (),
+        is_typed: bool = True,
+        cancel: CancelToken = NEVER,
     ) -> Generator[Event, None, None]:
-        """Text that the user did not type, such as a prompt that came through a pipe, is not taken as their word."""
+        """Text that the user did not type, such as a prompt that came through a pipe, is not taken as their word.
+
+        The output of `shell_commands` is attached. They run under the same rules and permissions as the model's.
+        """
+        self.workspace.begin_turn(cancel)
         is_first = not any(message.role is Role.USER for message in self.journal.unpaged)
         asked = self._add_message(text, attachments, is_typed)
         self._turn_start = asked.seq
+        for command in shell_commands:
+            yield from self._attach_output_of(command)
         yield from self._recall_for(asked, attachments)
         if is_first:
             self._carryover.show_last_session(WRITING_TOOLS)
         self._carryover.show_open_work()
-        yield from self._run(cancel)
-
-    def output_of(self, command: str, cancel: CancelToken = NEVER) -> Generator[Event, None, Attachment]:
-        """Run a command that a file asks for, under the same rules and permissions as the model's."""
-        self.workspace.begin_turn(cancel)
-        call = Call(memory_id(), shell.shell.spec.name, {"command": command})
-        yield ToolStarted(call.name, call.arguments, call.id, Effect.EXECUTE, command)
-        output = yield from self._agent(self._guards()).run_call(call)
-        yield ToolFinished(call.name, output.text, output.failed, call.id, output.summary)
-        return Attachment(f"The output of `{command}`", output.text)
+        yield from self._run()
 
     def initialise(self, cancel: CancelToken = NEVER) -> Generator[Event, None, None]:
         """Study the repository, and propose a first memory for the user to accept together."""
+        self.workspace.begin_turn(cancel)
         self._memory_context.doubt = "/init proposed it"
         try:
             self._turn_start = self.journal.add(Role.USER, "/init", Origin.USER, searchable=False).seq
             self.journal.add(Role.NOTE, prompt("init"), Origin.INFERRED)
-            yield from self._run(cancel)
+            yield from self._run()
         finally:
             self._memory_context.doubt = None
 
@@ -157,8 +161,7 @@ class CodingSession:
         self.workspace.undo_log.begin_turn()
         return chain(map(Notice, warnings), self._recall_for(asked, attachments))
 
-    def _run(self, cancel: CancelToken) -> Iterator[Event]:
-        self.workspace.begin_turn(cancel)
+    def _run(self) -> Iterator[Event]:
         root = self.workspace.root
         self._foreign_tools = self._more_tools()
         described = [*(skill.path for skill in self._skills), *(kind.path for kind in self._agents if kind.path)]
@@ -221,6 +224,13 @@ class CodingSession:
         self.journal.add(Role.ATTACHMENT, f"{name}\n{attachment.text}", Origin.OBSERVED, files=paths)
         if data is not None:
             self.journal.undo_log.note_read(name, data)
+
+    def _attach_output_of(self, command: str) -> Iterator[Event]:
+        call = Call(memory_id(), shell.shell.spec.name, {"command": command})
+        yield ToolStarted(call.name, call.arguments, call.id, Effect.EXECUTE, command)
+        output = yield from self._agent(self._guards()).run_call(call)
+        self._attach(Attachment(f"The output of `{command}`", output.text))
+        yield ToolFinished(call.name, output.text, output.failed, call.id, output.summary)
 
     def _ids_in_full(self) -> frozenset[str]:
         return builder.ids_in_full(self.journal.unpaged, self.pager.layout)

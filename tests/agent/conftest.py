@@ -1,8 +1,9 @@
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 
 from memory import Memory
+from tests.assistants import Front
 from tests.conversations import Conversation
 
 
@@ -24,3 +25,9 @@ def start(memory):
             return conversation
 
         yield start
+
+
+@pytest.fixture
+def front(memory):
+    with ExitStack() as fronts:
+        yield lambda **options: fronts.enter_context(closing(Front(memory, **options)))

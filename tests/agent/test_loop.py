@@ -88,7 +88,7 @@ def test_each_request_starts_with_the_one_before_even_after_a_resume(start, memo
 def test_a_call_id_that_is_used_again_keeps_its_own_result(start):
     first, second = (Call("call_0", "shell", {"command": f"echo {word}"}) for word in ("one", "two"))
     parts = start().turn("go", first, second, "Done.")[-1].parts
-    assert [parts[2].text[:3], parts[4].text[:3]] == ["one", "two"]
+    assert [parts[-3].text[:3], parts[-1].text[:3]] == ["one", "two"]
 
 
 def test_an_interrupted_reply_is_kept_as_far_as_it_got(start):
@@ -106,7 +106,7 @@ def test_an_interrupted_command_keeps_what_it_had_printed(start):
     events = chat.session.turn("go")
     next(event for event in events if isinstance(event, ToolOutput))
     events.close()
-    assert chat.turn("go on")[0].parts[2].text.startswith("42\n\n[The user interrupted")
+    assert chat.turn("go on")[0].parts[-2].text.startswith("42\n\n[The user interrupted")
 
 
 def test_a_step_that_is_cut_short_writes_no_memory_and_runs_nothing_later(start, memory, repo):
@@ -149,7 +149,7 @@ def test_the_running_conversation_keeps_a_secret_that_the_store_does_not(start, 
     chat = start()
     assert token in text_of(chat.turn("look", call("read_file", path="settings.txt"), "Seen.")[1])
     chat = start(resume=chat.journal.id)
-    redacted = chat.turn("go on")[0].parts[2].text
+    redacted = chat.turn("go on")[0].parts[3].text
     assert token not in redacted
     chat.turn("write it back", call("write_file", path="settings.txt", content=redacted), "Done.")
     assert "redaction mark" in chat.events(ToolFinished)[0].text

@@ -50,7 +50,8 @@ def test_what_is_relevant_comes_back_unasked_once_and_never_in_the_instructions(
 
 def test_small_talk_brings_nothing(start, memory):
     memory.remember(DECISION)
-    assert [part.text for part in start().turn("thanks")[0].parts] == ["thanks"]
+    asked, git_state = start().turn("thanks")[0].parts
+    assert asked.text == "thanks" and git_state.text.startswith("Git")
 
 
 def test_what_a_search_found_is_not_stored_again(start, memory):

@@ -1,5 +1,6 @@
 import re
 from contextlib import suppress
+from unittest.mock import ANY
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -94,7 +95,7 @@ def test_what_is_paged_out_is_not_read_at_each_step_nor_after_resuming(start, re
     chat.turn(TASK, *reads(repo, 5), "Read them.")
     list(chat.session.compact())
     chat.turn("go on", "Going on.")
-    expected = [TASK, RECAP, "go on", "Going on."]
+    expected = [TASK, RECAP, "go on", ANY, "Going on."]
     assert [message.text for message in chat.journal.unpaged] == expected
     assert [message.text for message in start(resume=chat.journal.id).journal.unpaged] == expected
 

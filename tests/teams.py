@@ -1,13 +1,16 @@
-"""A real Chroma server on loopback, and the proxy that a team would put before it."""
+"""A team's real servers on loopback, each behind a proxy that a test can make fail."""
 
+import select
 import socket
 import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
+from socketserver import BaseRequestHandler, ThreadingTCPServer
+from urllib.parse import urlsplit
 
 import httpx
 
@@ -46,12 +49,14 @@ def _answers(client):
         return False
 
 
-class Proxy(ThreadingHTTPServer):
-    """Asks for the token. With `answer` set to a status and a body it gives those, and with "nothing", nothing."""
+class _Proxy(ThreadingTCPServer):
+    """With `answer` set to a status and a body it gives those, and with "nothing", nothing."""
 
-    def __init__(self, upstream):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.upstream, self.url = upstream, f"http://127.0.0.1:{self.server_port}"
+    daemon_threads = True
+
+    def __init__(self, handler, upstream):
+        super().__init__(("127.0.0.1", 0), handler)
+        self.upstream, self.port = upstream, self.server_address[1]
         self.answer, self.requests, self.closed = None, [], threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
@@ -59,6 +64,52 @@ class Proxy(ThreadingHTTPServer):
         self.closed.set()
         self.shutdown()
         self.server_close()
+
+
+class ChromaProxy(_Proxy):
+    """Asks for the token. `upstream` is an HTTP client."""
+
+    def __init__(self, upstream):
+        super().__init__(_Handler, upstream)
+        self.url = self.address = f"http://127.0.0.1:{self.port}"
+
+    def texts(self):
+        collections = self.upstream.get(COLLECTIONS).json()
+        found = [self.upstream.post(f"{COLLECTIONS}/{one['id']}/get", json={}).json() for one in collections]
+        return sorted(text for one in found for text in one["documents"])
+
+
+class PostgresProxy(_Proxy):
+    """`upstream` is a database's URL. With `answer` set to "login only", it goes silent at the first statement."""
+
+    def __init__(self, upstream):
+        super().__init__(_Relay, upstream)
+        self.url = upstream.replace(f":{urlsplit(upstream).port}/", f":{self.port}/")
+        self.address = self.url.replace(f":{urlsplit(upstream).password}@", "@")
+
+    def texts(self):
+        from tests.postgres import sql
+
+        return sorted(text for (text,) in sql(self.upstream, "SELECT text FROM mem_facts"))
+
+
+class _Relay(BaseRequestHandler):
+    def handle(self):
+        proxy, client = self.server, self.request
+        number = len(proxy.requests)
+        proxy.requests.append("")
+        if proxy.answer == "nothing":
+            proxy.closed.wait()
+        if proxy.answer not in (None, "login only"):
+            return
+        with suppress(OSError), socket.create_connection(("127.0.0.1", urlsplit(proxy.upstream).port)) as server:
+            while data := (source := select.select([client, server], [], [])[0][0]).recv(1 << 16):
+                if source is client and proxy.answer and b"BEGIN" in data:
+                    proxy.closed.wait()
+                    return
+                if source is client and number < len(proxy.requests):
+                    proxy.requests[number] += data.decode("latin-1")
+                (server if source is client else client).sendall(data)
 
 
 class _Handler(BaseHTTPRequestHandler):

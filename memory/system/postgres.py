@@ -52,6 +52,14 @@ def address(url: str) -> str:
     return f"{parts['scheme']}{user}{parts['place']}{'?' if query else ''}{query}"
 
 
+def without_password(text: str) -> str:
+    """Any setting, fit to show. Of a malformed URL only the scheme is left, as any other part may be the password."""
+    try:
+        return address(text) if is_url(text) else text
+    except PostgresError:
+        return SCHEMES[0]
+
+
 @contextmanager
 def connect(url: str, seconds: float = 8) -> Iterator[Connection]:
     """A connection in autocommit mode. Any error of the driver's within the block is raised as a `PostgresError`.

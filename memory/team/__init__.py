@@ -1,1 +1,1 @@
-"""A team's Chroma server: reaching it (`client`), publishing to it (`sharing`), and searching it (`lookup`)."""
+"""A team's server, Chroma or Postgres: reaching it (`client`), publishing (`sharing`), and searching (`lookup`)."""

@@ -2,20 +2,23 @@
 
 import hashlib
 import re
+import threading
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
-from memory.errors import InputError, MemError, StoreError
+from memory.errors import InputError, StoreError
 from memory.home.location import Place
 from memory.index import Embedder
-from memory.index.chroma.worker import TEAM_WORKER, ChromaError, ChromaTimeoutError
 from memory.store.database import Database
+from memory.system import postgres
 from memory.system.git import ask_git, root_commit
+from memory.team.chroma import ChromaServer
+from memory.team.server import Server, ServerError, SilenceError, WriteRefusedError
 from memory.text.encoding import storable
 from memory.text.shorten import one_line
 from memory.types import Warn
@@ -25,39 +28,45 @@ QUICK_SECONDS = 3
 PATIENT_SECONDS = 8
 REST_SECONDS = 120
 """For how long a server that failed is asked only by a command that is about it."""
+GRACE_SECONDS = 0.3
+"""How long a search waits to hear whether a server that failed is back."""
 SILENT = "team server silent"
 
 
 @dataclass(frozen=True)
 class Team:
-    """A team's Chroma server."""
+    """A team's server: Chroma at an `http(s)://` URL, or Postgres with pgvector at a `postgresql://` one."""
 
-    url: str
+    url: str = field(repr=False)
     token: str | None = field(default=None, repr=False)
-    """Sent as a bearer token."""
+    """Sent to Chroma as a bearer token."""
     repo: str | None = None
     """What the team knows this repository by, if not by the root commit that is found here."""
 
     def __post_init__(self) -> None:
         # Neither is quoted, as either may hold a secret.
-        if not _is_plain_url(self.url):
+        if not (postgres.is_url(self.address) or _is_plain_url(self.url)):
             raise InputError(
-                "team_url (MEM_TEAM_URL) must be like https://chroma.example.com:8000, with no password or query. "
-                "A token goes in MEM_TEAM_TOKEN."
+                "team_url (MEM_TEAM_URL) must be like postgresql://user@host/database, or like "
+                "https://chroma.example.com:8000 with no password or query. Chroma's token goes in MEM_TEAM_TOKEN."
             )
         if self.token and not re.fullmatch(r"[!-~]+", self.token):
             raise InputError("MEM_TEAM_TOKEN may hold only visible ASCII, with no spaces. Set it to the token alone.")
 
-
-class ServerError(MemError):
-    """The team's server did not do what it was asked."""
+    @property
+    def address(self) -> str:
+        """The URL as it may be shown and stored, with no password."""
+        try:
+            return postgres.address(self.url) if postgres.is_url(self.url) else self.url.rstrip("/")
+        except postgres.PostgresError as error:
+            raise InputError(f"team_url (MEM_TEAM_URL) can't be read: {error}.") from None
 
 
 class TeamClient:
     """Any thread may use it, each with its own `db`."""
 
     def __init__(self, team: Team | None, place: Place, embedder: Embedder, warn: Warn) -> None:
-        self.url = team.url.rstrip("/") if team else ""
+        self.url = team.address if team else ""
         self.embedder = Path(embedder.name).name if Path(embedder.name).is_absolute() else embedder.name
         """Its name as teammates see it: a folder's path is one machine's."""
         self._embedder = embedder
@@ -65,7 +74,9 @@ class TeamClient:
         self._place = place
         self._warn = warn
         self._said: set[str] = set()
+        self._failure: ServerError | None = None
         self._failed_at = 0.0
+        self._probe: threading.Thread | None = None
 
     @cached_property
     def collection(self) -> str | None:
@@ -78,7 +89,7 @@ class TeamClient:
 
     def require_collection(self) -> str:
         if not self.url:
-            raise InputError("No team is set. Give its Chroma server with `mem config set team_url URL`.")
+            raise InputError("No team is set. Give its Postgres or Chroma server with `mem config set team_url URL`.")
         if not self.collection:
             raise InputError(
                 "The team knows a repository by its root commit, and there is none here. "
@@ -87,29 +98,36 @@ class TeamClient:
         return self.collection
 
     def warm(self, db: Database) -> None:
-        if self.url and not self._embedder.unavailable and not self.is_resting(db):
-            TEAM_WORKER.start()
+        if self.url and not (self._probe or self._embedder.unavailable or self._is_resting(db)):
+            self._start_probe(lambda server: server.warm())
 
-    def is_resting(self, db: Database) -> bool:
-        url, _, silent_at = (db.get(SILENT) or " 0").partition(" ")
-        failed_at = max(self._failed_at, float(silent_at) if url == self.url else 0)
-        return 0 <= time.time() - failed_at < REST_SECONDS
+    def outage(self, db: Database) -> str | None:
+        """Why a search should leave the server alone, if it should.
 
-    def ask(self, db: Database, name: str, *arguments: object, seconds: float, url: str | None = None) -> Any:
-        """Make a request through Chroma's process. The token goes to the team's own server, and no other."""
-        url = url or self.url
-        is_own = url == self.url
-        token = self._team.token if self._team and is_own else None
+        A process waits for a silent server once at most. After that it finds out in the background when it is back.
+        """
+        if self._probe and not self._failure:
+            self._probe.join()
+        elif self._failure and not self._is_resting(db):
+            self._start_probe(lambda server: server.describe(self.collection)).join(GRACE_SECONDS)
+        if failure := self._failure:
+            self._note_silence(db)
+            return _cannot_use(self.url, failure)
+        return f"The team's server at {self.url} failed a moment ago." if self._is_resting(db) else None
+
+    @contextmanager
+    def server(self, db: Database, seconds: float, url: str | None = None) -> Iterator[Server]:
+        """The team's server or, by its `url`, an earlier one. That gets neither the token nor the password."""
+        is_own = url in (None, self.url)
         try:
-            answer = TEAM_WORKER.ask(name, (url, token), *arguments, seconds=seconds)
-        except ChromaError as error:
+            with self._watched() if is_own else nullcontext():
+                yield self._open(url or self.url, seconds)
+        except ServerError as error:
+            remark = "" if is_own else " It is not the team_url that is set, so it was sent no token or password."
+            raise ServerError(_cannot_use(url or self.url, error) + remark) from None
+        finally:
             if is_own:
-                self._note_failure(db, error)
-            remark = "" if is_own else " It is not the team_url that is set, so it was sent no token."
-            raise ServerError(f"The team's server at {url} can't be used: {error}.{remark}") from None
-        if is_own:
-            self._note_failure(db, None)
-        return answer
+                self._note_silence(db)
 
     def warn_once(self, message: str, subject: str | None = None) -> None:
         if (subject or message) not in self._said:
@@ -128,15 +146,51 @@ class TeamClient:
             "Their vectors can't be compared: set MEM_EMBEDDER to the team's."
         )
 
-    def _note_failure(self, db: Database, error: ChromaError | None) -> None:
+    def _open(self, url: str, seconds: float) -> Server:
+        team = self._team if self._team and url == self.url else Team(url)
+        if not postgres.is_url(url):
+            return ChromaServer(url, team.token, seconds)
+        from memory.team.postgres import PostgresServer
+
+        return PostgresServer(team.url, seconds)
+
+    @contextmanager
+    def _watched(self) -> Iterator[None]:
+        """Keep track of whether the team's own server works."""
+        try:
+            yield
+        except WriteRefusedError:
+            raise
+        except ServerError as error:
+            self._failed_at, self._failure = time.time(), error
+            raise
+        if self._failure:
+            self._said.discard("outage")
+        self._failed_at, self._failure = 0, None
+
+    def _start_probe(self, request: Callable[[Server], object]) -> threading.Thread:
+        def probe() -> None:
+            with suppress(ServerError), self._watched():
+                request(self._open(self.url, QUICK_SECONDS))
+
+        if self._probe and self._probe.is_alive():
+            return self._probe
+        thread = threading.Thread(target=probe, name="team", daemon=True)
+        thread.start()
+        self._probe = thread
+        return thread
+
+    def _is_resting(self, db: Database) -> bool:
+        url, _, silent_at = (db.get(SILENT) or " 0").partition(" ")
+        failed_at = max(self._failed_at, float(silent_at) if url == self.url else 0)
+        return 0 <= time.time() - failed_at < REST_SECONDS
+
+    def _note_silence(self, db: Database) -> None:
         """Only silence is slow, so only that is noted for later commands."""
-        self._failed_at = time.time() if error else 0
-        note = f"{self.url} {self._failed_at}" if isinstance(error, ChromaTimeoutError) else None
+        note = f"{self.url} {self._failed_at}" if isinstance(self._failure, SilenceError) else None
         if note != db.get(SILENT):
             with suppress(StoreError):
                 db.put(SILENT, note)
-        if not error:
-            self._said.discard("outage")
 
     def _root_commit(self) -> str | None:
         root = self._place.root
@@ -146,6 +200,10 @@ class TeamClient:
             self.warn_once("A shallow clone lacks the root commit that the team knows it by. Set team_repo to that.")
             return None
         return root_commit(root)
+
+
+def _cannot_use(url: str, cause: ServerError) -> str:
+    return f"The team's server at {url} can't be used: {cause}."
 
 
 def _is_plain_url(url: str) -> bool:

@@ -1,10 +1,10 @@
 """Teammates' facts. Those near a query are held in memory for one search, which ranks them as it does any store's."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
-from typing import Any
+from typing import TypeVar
 
 from memory.facts.lifecycle import SAVED_KINDS, fingerprint_of
 from memory.home.stores import Stores
@@ -16,9 +16,12 @@ from memory.secrets.redaction import redacted
 from memory.store import facts, shares
 from memory.store.hits import hit_of
 from memory.team import records, sharing
-from memory.team.client import QUICK_SECONDS, ServerError, TeamClient
+from memory.team.client import QUICK_SECONDS, TeamClient
+from memory.team.server import Row, Server, ServerError
 from memory.text.shorten import one_line
 from memory.types import Entry, Mode, Story
+
+T = TypeVar("T")
 
 FETCHED = 200
 """The server is not told the filters, so it must give enough for some to pass them."""
@@ -48,7 +51,8 @@ def story_of(stores: Stores, team: TeamClient, id: str) -> Story | None:
 
     if review.find(stores.repo.db, id) or not team.collection:
         return None
-    if not (entry := next(_foreign(stores, _read(team, _ask(stores, team, "fetch", [id]) or [])), None)):
+    rows = _ask(stores, team, lambda server, collection: server.fetch(collection, [id]))
+    if not (entry := next(_foreign(stores, _read(team, rows or [])), None)):
         return None
     return Story(hit_of(stores.repo.db, replace(entry, text=redacted(entry.text))), entry.time)
 
@@ -57,7 +61,7 @@ def _near(stores: Stores, team: TeamClient, search: Search) -> list[Entry]:
     wants_facts = not search.kinds or any(kind in SAVED_KINDS for kind in search.kinds)
     if not (team.url and wants_facts and search.mode in (Mode.HYBRID, Mode.VECTOR) and search.query.strip()):
         return []
-    # Both of Chroma's processes start, and the embedder loads, while git is asked for the root commit.
+    # The server is reached, Chroma starts and the embedder loads while git is asked for the root commit.
     team.warm(stores.repo.db)
     stores.repo.index.warm()
     if not team.collection:
@@ -68,25 +72,27 @@ def _near(stores: Stores, team: TeamClient, search: Search) -> list[Entry]:
         return []
     (embedding,) = encoder.embed([redacted(search.query[:LONGEST_QUERY])])
     count = max(search.k, 0) + SPARE
-    embedder, rows = _ask(stores, team, "search", team.embedder, embedding.vector, count + FETCHED) or (None, [])
+    request = team.embedder, embedding.vector, count + FETCHED
+    embedder, rows = _ask(stores, team, lambda server, collection: server.search(collection, *request)) or (None, [])
     if mismatch := team.mismatch(embedder):
         team.warn_once(mismatch)
     wanted = (entry for entry in _read(team, rows) if search.admits(entry))
     return list(islice(_foreign(stores, wanted), count))
 
 
-def _ask(stores: Stores, team: TeamClient, name: str, *arguments: object) -> Any:
-    if team.is_resting(stores.repo.db):
-        team.warn_of_outage(f"The team's server at {team.url} failed a moment ago. {LEFT_OUT}")
+def _ask(stores: Stores, team: TeamClient, request: Callable[[Server, str], T]) -> T | None:
+    if outage := team.outage(stores.repo.db):
+        team.warn_of_outage(f"{outage} {LEFT_OUT}")
         return None
     try:
-        return team.ask(stores.repo.db, name, team.collection, *arguments, seconds=QUICK_SECONDS)
+        with team.server(stores.repo.db, QUICK_SECONDS) as server:
+            return request(server, team.require_collection())
     except ServerError as error:
         team.warn_of_outage(f"{error} {LEFT_OUT}")
         return None
 
 
-def _read(team: TeamClient, rows: Iterable[tuple[str, object, Any]]) -> Iterator[Entry]:
+def _read(team: TeamClient, rows: Iterable[Row]) -> Iterator[Entry]:
     for id, text, metadata in rows:
         try:
             yield records.entry_of(id, text, metadata)

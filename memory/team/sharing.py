@@ -18,7 +18,8 @@ from memory.store.database import Database
 from memory.store.shares import PUBLISHED, UNWANTED, Share
 from memory.system.git import ask_git
 from memory.team import records
-from memory.team.client import PATIENT_SECONDS, QUICK_SECONDS, ServerError, TeamClient
+from memory.team.client import PATIENT_SECONDS, QUICK_SECONDS, TeamClient
+from memory.team.server import ServerError
 from memory.types import Check, Hit, Receipt, Status
 
 RETRIED = "It is tried again at a later search, and by `mem doctor`."
@@ -38,15 +39,15 @@ def share(stores: Stores, team: TeamClient, id: str) -> Hit:
     metadata = records.metadata_of(fact, _author(stores), team.embedder)
     vector = encoder.embed([fact.text])[0].vector
     try:
-        theirs = team.ask(stores.repo.db, "establish", copy.collection, team.embedder, seconds=PATIENT_SECONDS)
-        if mismatch := team.mismatch(theirs):
-            raise MemError(mismatch)
-        # If no answer comes the copy may have arrived all the same, and is then taken back.
-        if copy not in shares.published(store.db):
-            shares.mark(store.db, copy, UNWANTED)
-        team.ask(stores.repo.db, "publish", copy.collection, id, fact.text, metadata, vector, seconds=PATIENT_SECONDS)
+        with team.server(stores.repo.db, PATIENT_SECONDS) as server:
+            if mismatch := team.mismatch(server.establish(copy.collection, team.embedder, vector)):
+                raise MemError(mismatch)
+            # If no answer comes the copy may have arrived all the same, and is then taken back.
+            if copy not in shares.published(store.db):
+                shares.mark(store.db, copy, UNWANTED)
+            server.publish(copy.collection, id, fact.text, metadata, vector)
     except ServerError as error:
-        raise ServerError(f"{error} Nothing was shared. Check it with `mem doctor`, then share again.") from None
+        raise ServerError(f"{error} Nothing was shared. Share it again once that is fixed.") from None
     with store.db.transaction():
         shares.mark(store.db, copy, PUBLISHED)
         log.add(store.db, "share", id)
@@ -72,8 +73,9 @@ def settle(stores: Stores, team: TeamClient, *, retry: bool = False) -> None:
     """Delete the copies of the facts that have ended meanwhile; with `retry`, those that failed before too."""
     with suppress(StoreError):  # What can't be noted now is found again the next time.
         ended = _mark_ended(stores)
-        is_due = retry and not team.is_resting(stores.repo.db)
-        copies = [pair for pair in _unwanted(stores) if pair in ended or (is_due and pair[1].url == team.url)]
+        unwanted = _unwanted(stores)
+        is_due = retry and unwanted and not team.outage(stores.repo.db)
+        copies = [pair for pair in unwanted if pair in ended or (is_due and pair[1].url == team.url)]
         if failure := _delete(stores, team, copies, QUICK_SECONDS):
             team.warn_of_outage(f"{failure} The team still has {_named(copies)}. {RETRIED}")
             return
@@ -115,7 +117,8 @@ def check(stores: Stores, team: TeamClient) -> Iterator[Check]:
 
 def _check_server(stores: Stores, team: TeamClient) -> Check:
     try:
-        embedder, count = team.ask(stores.repo.db, "describe", team.collection, seconds=PATIENT_SECONDS)
+        with team.server(stores.repo.db, PATIENT_SECONDS) as server:
+            embedder, count = server.describe(team.collection)
     except ServerError as error:
         return Check("team", False, f"{error} Check that it runs, and team_url.")
     if mismatch := team.mismatch(embedder):
@@ -151,7 +154,8 @@ def _delete(stores: Stores, team: TeamClient, copies: Iterable[tuple[Database, S
         if url in failures:
             continue
         try:
-            team.ask(stores.repo.db, "delete", collection, [copy.id for _, copy in group], seconds=seconds, url=url)
+            with team.server(stores.repo.db, seconds, url) as server:
+                server.delete(collection, [copy.id for _, copy in group])
         except ServerError as error:
             failures[url] = str(error)
             continue

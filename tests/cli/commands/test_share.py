@@ -7,13 +7,19 @@ from datetime import datetime
 
 import pytest
 
+from agent.workspace.environment import child_environment
 from memory import InputError, MemError, Memory, Origin, Target, Team
 from memory.index import DEFAULT_EMBEDDER
 from memory.index.download import locate
 from memory.types import Role
+from tests.postgres import PASSWORD, server_of
 from tests.repos import commit, git, new_repo
 from tests.scripted import call, say
-from tests.teams import COLLECTIONS, TOKEN, Proxy, chroma_server, free_port
+from tests.teams import COLLECTIONS, TOKEN, ChromaProxy, PostgresProxy, chroma_server, free_port
+
+pytest_plugins = ["tests.postgres"]
+on_chroma = pytest.mark.parametrize("proxy", ["chroma"], indirect=True)
+on_postgres = pytest.mark.parametrize("proxy", ["postgres"], indirect=True)
 
 FLEET = "Our automobile fleet is serviced every spring."
 CARS = "when do cars get maintenance?"
@@ -28,13 +34,17 @@ def server(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def patience(monkeypatch):
     """A busy machine must not pass for a silent server."""
-    for name in ("lookup.QUICK_SECONDS", "sharing.QUICK_SECONDS", "sharing.PATIENT_SECONDS"):
+    for name in ("client.QUICK_SECONDS", "lookup.QUICK_SECONDS", "sharing.QUICK_SECONDS", "sharing.PATIENT_SECONDS"):
         monkeypatch.setattr(f"memory.team.{name}", 60)
 
 
-@pytest.fixture
-def proxy(server):
-    with closing(Proxy(server)) as proxy:
+@pytest.fixture(params=["chroma", "postgres"])
+def proxy(request):
+    if request.param == "postgres":
+        with closing(PostgresProxy(request.getfixturevalue("postgres"))) as proxy:
+            yield proxy
+        return
+    with closing(ChromaProxy(server := request.getfixturevalue("server"))) as proxy:
         yield proxy
     for collection in server.get(COLLECTIONS).json():
         server.delete(f"{COLLECTIONS}/{collection['name']}")
@@ -73,11 +83,6 @@ def shared(memory, text, **details):
 
 def texts(hits):
     return [hit.text for hit in hits]
-
-
-def on_server(server):
-    found = [server.post(f"{COLLECTIONS}/{one['id']}/get", json={}).json() for one in server.get(COLLECTIONS).json()]
-    return sorted(text for one in found for text in one["documents"])
 
 
 def test_a_teammate_finds_what_was_shared_and_keeps_none_of_it(ann, bob, join, proxy, tmp_path):
@@ -124,7 +129,7 @@ def test_teammates_facts_are_filtered_and_ranked_like_ones_own(bob, join, proxy)
     assert proxy.requests == bob.warnings == []
 
 
-def test_whatever_ends_or_erases_a_fact_deletes_its_copy(bob, server):
+def test_whatever_ends_or_erases_a_fact_deletes_its_copy(bob, proxy):
     def drawn_from_a_session():
         with closing(bob.journal()) as journal:
             journal.add(Role.USER, "The logo is teal.", Origin.USER)
@@ -151,15 +156,15 @@ def test_whatever_ends_or_erases_a_fact_deletes_its_copy(bob, server):
         replace_as_a_model,
     ):
         id = shared(bob, "The port is 8000.")
-        assert on_server(server) == [FLEET, "The port is 8000."]
+        assert proxy.texts() == [FLEET, "The port is 8000."]
         end(id)
-        assert on_server(server) == [FLEET]
+        assert proxy.texts() == [FLEET]
     assert "`mem share m_" in bob.warnings[-1]
     assert bob.forget(Target(everything=True)).verified
-    assert on_server(server) == []
+    assert proxy.texts() == []
 
 
-def test_a_forget_that_misses_the_server_is_unverified_and_finished_later(ann, proxy, server):
+def test_a_forget_that_misses_the_server_is_unverified_and_finished_later(ann, proxy):
     first, second = ann.remember(FLEET), ann.remember("The door code is walrus.")
     assert FLEET in ann("share", first)
     ann("share", second)
@@ -168,23 +173,24 @@ def test_a_forget_that_misses_the_server_is_unverified_and_finished_later(ann, p
     proxy.answer = 503, b"<html>"
     receipt = ann.json("forget", first, "--yes", code=1)
     assert (receipt["verified"], receipt["still_shared"]) == (False, [first])
-    assert "HTTP 503" in ann.err
+    assert f"{proxy.address} can't be used" in ann.err
     assert "Still on the team's server" in ann("forget", "walrus", "--yes", code=1)
     assert not ann.files_holding("walrus")
     ann.set(MEM_MODEL=None, MEM_API_BASE=None)
     assert [check["name"] for check in ann.json("doctor", code=1) if not check["is_ok"]] == ["team", "shared copies"]
-    assert len(on_server(server)) == 2
+    assert len(proxy.texts()) == 2
 
     proxy.answer = None
-    assert ann.recalled(CARS) == on_server(server) == []
+    assert ann.recalled(CARS) == proxy.texts() == []
     assert "0 shared" in ann("doctor")
 
 
 def test_a_copy_is_deleted_from_where_it_went_but_no_other_server_gets_the_token(ann, proxy):
     ann("share", id := ann.remember(FLEET))
+    assert not ann.files_holding(TOKEN)
     ann.set(MEM_TEAM_URL=f"http://127.0.0.1:{free_port()}", MEM_TEAM_TOKEN="the-next-teams")
     ann("share", "--withdraw", id, code=1)
-    assert proxy.url in ann.err
+    assert proxy.address in ann.err
     assert "sent no token" in ann.err
     assert "the-next-teams" not in str(proxy.requests)
     ann.set(MEM_TEAM_URL=proxy.url, MEM_TEAM_TOKEN=TOKEN)
@@ -193,19 +199,64 @@ def test_a_copy_is_deleted_from_where_it_went_but_no_other_server_gets_the_token
 
 
 def test_a_silent_server_is_waited_for_once(ann, proxy, monkeypatch):
-    monkeypatch.setattr("memory.team.lookup.QUICK_SECONDS", 1)
     ann.remember(FLEET)
     proxy.answer = "nothing"
-    for _ in range(2):
-        assert ann("recall", "-", stdin=b"cars\nfleet\n").count(FLEET) == 2
-        assert len(ann.err.splitlines()) == len(proxy.requests) == 1
-    monkeypatch.setattr("memory.team.lookup.QUICK_SECONDS", 60)
+    with monkeypatch.context() as patch:
+        for module in ("client", "lookup"):
+            patch.setattr(f"memory.team.{module}.QUICK_SECONDS", 0.5)
+        for expected in ("no answer in", "failed a moment ago"):
+            proxy.requests.clear()
+            assert ann("recall", "-", stdin=b"cars\nfleet\n").count(FLEET) == 2
+            assert len(ann.err.splitlines()) == 1 and expected in ann.err
+    assert proxy.requests == []
     monkeypatch.setattr("memory.team.client.REST_SECONDS", 0)
     proxy.answer = None
     ann("recall", CARS)
     assert ann.err == ""
 
 
+@on_postgres
+def test_no_search_waits_again_for_a_server_that_froze_and_its_return_is_noticed(bob, join, proxy, monkeypatch):
+    shared(join("Cy"), FLEET)
+    monkeypatch.setattr("memory.team.client.REST_SECONDS", 0)
+    proxy.answer = "login only"
+    with monkeypatch.context() as patch:
+        patch.setattr("memory.team.client.QUICK_SECONDS", 0.3)
+        assert bob.recall(CARS) == []
+    proxy.requests.clear()
+    assert bob.recall(CARS) == bob.recall(CARS) == []
+    assert len(proxy.requests) <= 1 and len(bob.warnings) == 1
+
+    proxy.answer = None
+    proxy.closed.set()
+    monkeypatch.setattr("memory.team.client.GRACE_SECONDS", 60)
+    assert FLEET in texts(bob.recall(CARS) + bob.recall(CARS))
+
+
+@on_postgres
+def test_a_password_is_never_shown_and_does_not_reach_the_agents_commands(ann, proxy):
+    assert proxy.address in ann("config")
+    assert ann.json("config")["team_url"] == ann("config", "get", "team_url").strip() == proxy.address
+    assert child_environment()["MEM_TEAM_URL"] == proxy.address
+    ann.set(MEM_TEAM_URL=proxy.url.replace(PASSWORD, "hunter2"))
+    assert "hunter2" not in ann("recall", CARS) + ann.err
+    assert "password authentication failed" in ann.err
+    ann.set(MEM_TEAM_URL=proxy.url.replace(PASSWORD, "hunter2/x"))
+    assert "hunter2" not in ann("recall", CARS, code=2) + ann.err
+    assert "percent-encoded" in ann.err
+
+
+@on_postgres
+def test_an_account_that_may_only_read_goes_on_reading_after_a_refusal(bob, join, proxy, pytestconfig):
+    shared(bob, FLEET)
+    cy = join("Cy", team=Team(server_of(pytestconfig).new_account(proxy.upstream, "SELECT ON mem_facts")))
+    with pytest.raises(MemError, match="GRANT SELECT, INSERT"):
+        shared(cy, "The port is 8000.")
+    assert FLEET in texts(cy.recall(CARS))
+    assert cy.forget("8000").verified and cy.warnings == []
+
+
+@on_chroma
 def test_a_server_that_cannot_be_used_costs_one_warning_that_says_why(join, proxy):
     refused, absent = Team(proxy.url, "a-wrong-token"), Team(f"http://127.0.0.1:{free_port()}")
     for name, team, answer, reason in (
@@ -221,6 +272,7 @@ def test_a_server_that_cannot_be_used_costs_one_warning_that_says_why(join, prox
         assert "a-wrong-token" not in warning + repr(team)
 
 
+@on_chroma
 def test_a_malformed_record_is_named_and_skipped(bob, join, server):
     shared(join("Cy"), FLEET)
     sound = {"kind": "fact", "author": "Eve", "time": "2025-01-01T00:00:00Z", "origin": "user"}
@@ -251,6 +303,7 @@ def test_another_embedder_is_told_and_gets_no_results(bob, join, tmp_path):
             shared(memory, "The port is 8000.")
 
 
+@on_chroma
 def test_a_shallow_clone_is_told_to_name_its_repository(bob, join, repo, proxy, tmp_path):
     shared(bob, FLEET)
     root = git(repo, "rev-parse", "HEAD").strip()
@@ -264,6 +317,7 @@ def test_a_shallow_clone_is_told_to_name_its_repository(bob, join, repo, proxy, 
     assert texts(join("Di", shallow, Team(proxy.url, TOKEN, root)).recall(CARS)) == [FLEET]
 
 
+@on_chroma
 def test_only_the_user_shares_and_only_what_holds(ann, repo, proxy):
     ann.set(MEM_EMBEDDER="none")
     ended, stale = ann.remember(FLEET), ann.remember("`add` subtracts.", "--file", "calc.py::add")

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+from base64 import b64decode
 from itertools import count
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
@@ -75,6 +76,16 @@ class Browser:
         for key in keys:
             self.send("Input.dispatchKeyEvent", type="keyDown", key=key, text=key if len(key) == 1 else "")
             self.evaluate("0")
+
+    def travel(self, steps):
+        """Back or Forward."""
+        self.evaluate(f"new Promise(done => (onpopstate = () => done(), history.go({steps})))")
+
+    def wait_for(self, condition):
+        assert any(self.evaluate(condition) for _ in range(600)), condition
+
+    def screenshot(self):
+        return b64decode(self.send("Page.captureScreenshot")["data"])
 
     def look(self, width, height=900, theme="light"):
         self.send("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)

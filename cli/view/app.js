@@ -1,48 +1,29 @@
-// Addresses and keys.
+// Keys and clicks.
 
-const TABS = { facts: "Facts", core: "Core", graph: "Graph", sessions: "Sessions" };
-const PAGES = new Map([["facts", factsPage], ["core", corePage], ["graph", graphPage], ["sessions", sessionsPage], ["memory", memoryPage]]);
-
-const [main, searchBox, tabs] = ["main", "search", "tabs"].map((id) => document.getElementById(id));
-
-function show() {
-  const [asked, ...rest] = location.hash.slice(1).split("/");
-  const page = PAGES.has(asked) ? asked : "facts";
-  const query = searchBox.value.trim();
-  for (const tab of tabs.children) tab.setAttribute("aria-current", !query && tab.hash === `#${page}`);
-  main.replaceChildren(h("div", {}, query ? searchPage(query) : PAGES.get(page)(...rest)));
-  scrollTo(0, 0);
-  const target = !query && rest[1] && document.getElementById(rest[1]);
-  if (target) {
-    target.classList.add("target");
-    target.querySelector("details")?.setAttribute("open", "");
-    target.scrollIntoView({ block: "center" });
-  }
-  if (document.activeElement !== searchBox) (target || main).focus({ preventScroll: true });
-}
-
-function leaveSearch() {
-  searchBox.value = "";
-  searchBox.blur();
-  show();
-}
+const TABS = { facts: "Facts", core: "Core", graph: "Graph", sessions: "Sessions", notes: "Notes" };
 
 function move(steps) {
-  const articles = [...main.querySelectorAll("article")];
+  const articles = [...main.querySelectorAll("article")].filter((article) => !article.parentNode.closest("details:not([open])"));
   const next = articles[articles.indexOf(document.activeElement.closest("article")) + steps];
   next?.focus({ preventScroll: true });
   next?.scrollIntoView({ block: "nearest" });
 }
 
 function actionFor({ key, target }) {
-  if (key === "Escape" && (searchBox.value || target === searchBox)) return leaveSearch;
+  if (key === "Escape" && (searchBox.value || target === searchBox)) return () => (searchBox.blur(), leaveSearch());
   if (target === searchBox && (key === "Enter" || key === "ArrowDown")) return () => move(1);
   if (target.matches("input")) return null;
   if (key === "/") return () => (searchBox.focus(), searchBox.select());
   if (key === "j" || key === "k") return () => move(key === "j" ? 1 : -1);
-  if (key === "Enter" && target.matches("article")) return () => target.querySelector("a, summary")?.click();
+  if (key === "Enter" && target.matches("article")) return () => target.querySelector(".opens, summary")?.click();
   const tab = /^\d$/.test(key) && tabs.children[key - 1];
   return tab && (() => tab.click());
+}
+
+/** A click anywhere on a card opens it, unless it is on a control or selects text. */
+function cardLink(target) {
+  const isPlain = !target.closest("a, button, details, .commands") && getSelection().isCollapsed;
+  return isPlain && target.closest(".linked")?.querySelector(".opens");
 }
 
 addEventListener("keydown", (event) => {
@@ -51,14 +32,19 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   action();
 });
-addEventListener("hashchange", leaveSearch);
-// A link to the page that lies under a search changes no address.
-addEventListener("click", ({ target }) => target.closest("a")?.hash === location.hash && leaveSearch());
-searchBox.addEventListener("input", show);
-WIDE.addEventListener("change", () => main.querySelector(".graph") && show());
+addEventListener("click", (event) => {
+  const link = event.target.closest("a[href^='#']") ?? cardLink(event.target);
+  if (!link) return;
+  // With Ctrl too: a new tab could not load the page again.
+  event.preventDefault();
+  const address = link.getAttribute("href");
+  if (address !== location.hash || current.query) go(address);
+});
+searchBox.addEventListener("input", () => searchFor(searchBox.value));
+WIDE.addEventListener("change", () => main.querySelector(".graph") && draw());
 
 document.title = `${data.name} · mem`;
 fill(document.getElementById("name"), {}, [data.name]);
 fill(document.getElementById("made"), {}, [`Memory as of ${minute(data.time)}. Run `, command("mem view"), " again to see what is new."]);
 fill(tabs, {}, Object.entries(TABS).map(([page, title]) => h("a", { href: `#${page}` }, title)));
-show();
+draw();

@@ -38,9 +38,9 @@ function lazyList(items, draw, { least = 0, className = "" } = {}) {
 }
 
 /** A disclosure whose content is made when it is first opened. */
-function folded(title, content) {
-  const details = h("details", {}, h("summary", {}, title));
-  details.addEventListener("toggle", () => fill(details, {}, [content()]), { once: true });
+function folded(title, content, isOpen = false) {
+  const details = h("details", { open: isOpen }, h("summary", {}, title), isOpen && content());
+  if (!isOpen) details.addEventListener("toggle", () => fill(details, {}, [content()]), { once: true });
   return details;
 }
 

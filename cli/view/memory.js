@@ -1,7 +1,9 @@
 // The page's data, and the ways into it.
 
 const data = JSON.parse(document.getElementById("data").textContent);
-const items = data.items.map((item) => ({ status: "current", sources: [], cites: [], relations: [], ...item }));
+const REWOUND = "rewound";
+const withDefaults = (item) => ({ status: "current", sources: [], cites: [], relations: [], ...item });
+const items = data.items.map(withDefaults);
 
 function grouped(values, keysOf) {
   const groups = new Map();
@@ -17,11 +19,13 @@ function grouped(values, keysOf) {
 // Times are ISO 8601 in UTC, which sorts as text. Within a second, what was stored later comes first.
 const newestFirst = (values) => [...values].reverse().sort((a, b) => (a.time < b.time) - (a.time > b.time));
 const isFact = (item) => item.kind === "fact" || item.kind === "procedure" || item.status === "pending";
+const isSubagents = (item) => item.thread && item.thread !== REWOUND;
 
 const byId = new Map(items.map((item) => [item.id, item]));
 const sessionById = new Map(data.sessions.map((session) => [session.id, session]));
 const bySession = grouped(items, (item) => [item.session]);
 const byReplacement = grouped(items, (item) => [item.replaced_by]);
+const byProposedEnd = grouped(items, (item) => (item.replaces ? [item.replaces] : []));
 const facts = newestFirst(items.filter(isFact));
 const factsBySource = grouped(facts, (fact) => fact.sources.map((source) => source.id));
 
@@ -49,11 +53,17 @@ const entityNumbers = new Map(entities.map((name, at) => [name, at]));
 
 let searchable;
 
-/** The items that hold every word: facts first, and what holds before what has ended. */
+/** Each line of core with those indented under it, as something that a search can find. */
+function coreLines() {
+  return Object.entries(data.cores).flatMap(([scope, [{ text = "", time } = {}]]) =>
+    text.split(/\n(?![ \t])/).map((line) => withDefaults({ kind: "core", text: line.replace(/^([-*+]|#+) /, ""), time, scope, address: "#core" })),
+  );
+}
+
+/** What holds every word: core and facts first, and what holds before what has ended. */
 function search(words) {
-  const rank = (item) => (isFact(item) ? 0 : 2) + (item.valid_to ? 1 : 0) + (item.tool ? 2 : 0);
-  searchable ??= newestFirst(items)
-    .sort((a, b) => rank(a) - rank(b))
-    .map((item) => [item, [item.text, item.id, item.speaker, item.ref, ...item.cites.map((cited) => cited.path)].join("\n").toLowerCase()]);
+  const rank = (item) => (isFact(item) || item.kind === "note" ? 0 : 2) + (item.valid_to || item.thread ? 1 : 0) + (item.tool ? 2 : 0);
+  const fieldsOf = (item) => [item.text, item.removes, item.id, item.speaker, item.ref, ...item.cites.flatMap((cited) => [cited.path, cited.symbol])];
+  searchable ??= [...coreLines(), ...newestFirst(items).sort((a, b) => rank(a) - rank(b))].map((item) => [item, fieldsOf(item).join("\n").toLowerCase()]);
   return searchable.filter(([, text]) => words.every((word) => text.includes(word))).map(([item]) => item);
 }

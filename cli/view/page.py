@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shlex
 from base64 import b64encode
 from dataclasses import fields
 from datetime import datetime
@@ -9,12 +10,17 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
-from memory.export.overview import Overview
+from cli.view.markup import tree_of
+from memory import Kind, Scope, Status
+from memory.core.rules import for_a_model
+from memory.export.overview import Item, Overview
 from memory.system.clock import stamp
 from memory.text.encoding import storable
+from memory.types import Role, Source
 
-SCRIPTS = ("dom.js", "memory.js", "cards.js", "graph.js", "pages.js", "app.js")
+SCRIPTS = ("dom.js", "memory.js", "text.js", "cards.js", "sessions.js", "graph.js", "pages.js", "visits.js", "app.js")
 """In the order in which they depend on each other."""
+VERBATIM = (Role.CALL, Role.RESULT, Role.ATTACHMENT)
 
 
 def render(overview: Overview) -> bytes:
@@ -43,4 +49,29 @@ def _as_json(value: Any) -> object:
     """A field that has its default is left out."""
     if isinstance(value, datetime):
         return stamp(value)
-    return {field.name: held for field in fields(value) if (held := getattr(value, field.name)) != field.default}
+    own = {field.name: held for field in fields(value) if (held := getattr(value, field.name)) != field.default}
+    return own | {name: made for name, made in _for_display(value).items() if made}
+
+
+def _for_display(value: object) -> dict[str, object]:
+    match value:
+        case Item(status=Status.STALE):
+            return {"markup": tree_of(value.text), "renewal": _renewal(value)}
+        case Item() if value.role not in VERBATIM and value.kind not in (Kind.COMMIT, Kind.CORE, Kind.NOTE):
+            return {"markup": tree_of(value.text)}
+        case Source():
+            return {"markup": tree_of(value.quote)}
+        case Overview():
+            texts = {scope: for_a_model(history[0].text) for scope, history in value.cores.items() if history}
+            return {"core_markup": {scope: tree_of(text) or [text] for scope, text in texts.items()}}
+    return {}
+
+
+def _renewal(fact: Item) -> str:
+    """The command that saves a fact again, which anchors it to the code as it is now."""
+    words = ["mem", "remember"]
+    words += ["--global"] if fact.scope is Scope.GLOBAL else []
+    words += ["--kind", fact.kind] if fact.kind is not Kind.FACT else []
+    for cited in fact.cites:
+        words += ["--file", f"{cited.path}::{cited.symbol}" if cited.symbol else cited.path]
+    return shlex.join([*words, *(["--"] if fact.text.startswith("-") else []), fact.text])

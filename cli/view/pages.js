@@ -1,16 +1,9 @@
 // The pages. Each is a function from the rest of its address to what it shows.
 
 const ENTITIES_OFFERED = 14;
+const STEPS = { pending: ["○", "To do"], in_progress: ["◐", "In progress"], done: ["✓", "Done"] };
 
 const withStatus = (status) => facts.filter((fact) => fact.status === status);
-
-function outline(text) {
-  return text.split("\n").filter((line) => line.trim()).map((line) => {
-    const [, marks, rest] = line.match(/^(#{1,6}\s+|\s*[-*+]\s+|)(.*)/s);
-    if (marks.startsWith("#")) return h("h3", {}, rest);
-    return h("p", { class: `text ${marks ? "point" : ""} ${/^\s/.test(line) ? "nested" : ""}` }, prose(rest.trim()));
-  });
-}
 
 function revision({ number: count, time, author, text }, before) {
   const lines = (value = "") => new Set(value.split("\n").filter((line) => line.trim()));
@@ -21,7 +14,19 @@ function revision({ number: count, time, author, text }, before) {
   return h("div", { class: "revision" }, meta, only(then, now, "del"), only(now, then, "ins"));
 }
 
+function rule({ text, never_run = [], never_edit = [] }, scope) {
+  const patterns = (what, some) => some.length > 0 && h("span", {}, badge(what, "binding"), some.map((pattern) => [" ", command(pattern)]));
+  const meta = h("div", { class: "meta" }, patterns("never run", never_run), patterns("never edit", never_edit), scope === "global" && badge("global"));
+  return h("article", { class: "card rule", tabindex: -1 }, prose({ text: text.replace(/^[-*+] /, "") }), meta);
+}
+
 function corePage() {
+  const rules = Object.entries(data.rules).flatMap(([scope, some]) => some.map((one) => rule(one, scope)));
+  const heading = h("h2", {}, "Binding rules", h("small", {}, "mem stops a command or an edit that matches, and asks you"));
+  return [rules.length > 0 && [heading, rules], coreFiles()];
+}
+
+function coreFiles() {
   return [["repo", "This repository", ""], ["global", "Every repository", " --global"]].map(([scope, title, flag]) => {
     const history = data.cores[scope];
     const text = history[0]?.text ?? "";
@@ -31,11 +36,30 @@ function corePage() {
       h(
         "article",
         { class: "card core", tabindex: -1 },
-        text.trim() ? outline(text) : empty("Core goes into every request. Add to it with ", command(`mem remember --core${flag}`), "."),
+        text.trim() ? prose({ markup: data.core_markup[scope] }) : empty("Core goes into every request. Add to it with ", command(`mem remember --core${flag}`), "."),
         history.length > 0 && folded(counted(history.length, "revision"), changes),
       ),
     ];
   });
+}
+
+function note(item) {
+  const isList = item.speaker === "To-do list";
+  const step = ({ text, status = "pending" }) => {
+    const [sign, meaning] = STEPS[status];
+    return h("li", { class: status }, h("span", { class: "sign", role: "img", "aria-label": isList && meaning }, isList ? sign : "•"), text);
+  };
+  const done = item.steps.filter(({ status }) => status === "done").length;
+  return [
+    h("h2", {}, item.speaker, isList && h("small", {}, `${done} of ${item.steps.length} done`)),
+    h("article", { class: "card", tabindex: -1 }, h("ul", { class: "steps" }, item.steps.map(step)), facets(item)),
+  ];
+}
+
+function notesPage() {
+  const notes = items.filter((item) => item.kind === "note");
+  if (!notes.length) return empty("No work is open. During a longer task, ", command("mem"), " keeps its to-do list and its notes here.");
+  return [notes.map(note), h("p", { class: "aside" }, "These are the assistant's own notes. Its next session in this worktree starts with them.")];
 }
 
 function timeline(shown) {
@@ -82,19 +106,6 @@ function graphPage(at = 0) {
   ];
 }
 
-function sessionsPage(id, target) {
-  const session = sessionById.get(id);
-  if (!session) return data.sessions.length ? lazyList(data.sessions, sessionCard) : empty("No sessions yet. Start one with ", command("mem"), ".");
-  const own = bySession.get(id) ?? [];
-  const said = own.filter((item) => item.role);
-  return [
-    h("h2", {}, session.title || "Untitled"),
-    h("div", { class: "lead" }, sessionFacets(session), command(`mem --resume ${id}`)),
-    own.filter((item) => item.kind === "summary" && !item.valid_to).map((summary) => card(summary)),
-    lazyList(said, message, { least: said.findIndex((item) => item.id === target) + 1 }),
-  ];
-}
-
 function memoryPage(id) {
   const item = byId.get(id);
   if (!item) return empty("No memory on this page has that id.");
@@ -111,15 +122,19 @@ function memoryPage(id) {
 function searchPage(query) {
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
   const found = search(words);
-  if (!found.length) return empty("Nothing has all of those words. ", command("mem recall"), " also searches by meaning.");
+  const cut = items.filter((item) => item.is_cut).length;
+  const caveat = cut > 0 && h("p", { class: "aside caveat" }, `Of ${counted(cut, "older, long text")}, only the start and the end are on this page. `, command("mem recall"), " searches the rest.");
+  if (!found.length) return [caveat, empty("Nothing on this page has all of those words. ", command("mem recall"), " also searches by meaning.")];
   const ofKind = (kind) => found.filter((item) => item.kind === kind);
   const groups = {
     All: found,
+    Core: ofKind("core"),
     Facts: found.filter(isFact),
+    Notes: ofKind("note"),
     Messages: ofKind("message"),
     Summaries: ofKind("summary"),
     Commits: ofKind("commit"),
     Documents: ofKind("document"),
   };
-  return filtered(groups, (shown) => lazyList(shown, (item) => card(item, { words })));
+  return [caveat, filtered(groups, (shown) => lazyList(shown, (item) => card(item, { words })))];
 }

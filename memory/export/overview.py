@@ -2,28 +2,33 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import accumulate
 
+from memory.core.rules import Rule, rules_in
 from memory.export.writing import snapshot
 from memory.facts.graph import key_of
-from memory.facts.lifecycle import NO_SESSION, SAVED_KINDS
+from memory.facts.lifecycle import NO_SESSION, SAVED_KINDS, Fact
 from memory.facts.status import StatusResolver
 from memory.home.stores import Stores
+from memory.sessions import notes
 from memory.store import core_revisions, export_read, sessions
-from memory.store.export_records import EntryRecord
+from memory.store.export_records import EntryRecord, Step
 from memory.system.clock import now
 from memory.text.shorten import head_and_tail
-from memory.types import Anchor, Citation, Kind, Origin, Relation, Revision, Role, Scope, Session, Source, Status
+from memory.types import Anchor, Citation, Hit, Kind, Origin, Relation, Revision, Role, Scope, Session, Source, Status
 from memory.writes import review
+from memory.writes.operations import CoreReplace
 from memory.writes.review import Pending
 
+WHOLE_CHARACTERS = 30_000_000
+"""The newest texts are whole up to this many in all. Older ones are cut, so that a browser can open any memory."""
 LONGEST_OUTPUT = 1_000
 LONGEST_TEXT = 8_000
-"""Of anything but a fact. Whole tool output would make most of the page, and little of its worth."""
 
 
 @dataclass(frozen=True)
 class Item:
-    """A message, a memory, or a write that waits."""
+    """A message, a memory, a working note, or a write that waits."""
 
     id: str
     kind: Kind
@@ -43,8 +48,19 @@ class Item:
     sources: tuple[Source, ...] = ()
     cites: tuple[Citation, ...] = ()
     relations: tuple[Relation, ...] = ()
+    thread: str | None = None
+    """Of a subagent's message, or one that was rewound."""
+    failed: bool = False
+    images: int = 0
+    is_cut: bool = False
     waits: str | None = None
     """Of a pending write: what it would do, and why it waits."""
+    replaces: str | None = None
+    """Of a pending write: the id of the fact that it would replace."""
+    removes: str | None = None
+    """Of a pending write: the text that it would take out of core."""
+    steps: tuple[notes.Item, ...] = ()
+    """Of a working note: its lines."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +70,8 @@ class Overview:
     core_limit: int
     cores: dict[Scope, list[Revision]]
     """Each one's history, newest first."""
+    rules: dict[Scope, list[Rule]]
+    """The rules in each core that bind."""
     sessions: list[Session]
     items: list[Item]
 
@@ -63,18 +81,22 @@ def overview(stores: Stores) -> Overview:
     with snapshot(stores) as frozen:
         records = (record for scope in Scope for record in export_read.entries(frozen[scope].db, scope))
         items = [_item(record, statuses, spellings) for record in records if _is_worth_showing(record)]
+        cores = {scope: core_revisions.newest_first(frozen[scope].db) for scope in Scope}
+        open_notes = notes.Notes(frozen.repo.db, stores.place.root).open()
         return Overview(
             name=stores.place.root.name,
             time=now(),
             core_limit=stores.repo.core.limit,
-            cores={scope: core_revisions.newest_first(frozen[scope].db) for scope in Scope},
+            cores=cores,
+            rules={scope: rules_in(history[0].text) if history else [] for scope, history in cores.items()},
             sessions=sessions.newest_first(frozen.repo.db),
-            items=items + [_waiting(item) for item in review.waiting(frozen.repo.db)],
+            items=[*_within_budget(items), *map(_note, open_notes), *map(_waiting, review.waiting(frozen.repo.db))],
         )
 
 
 def _is_worth_showing(record: EntryRecord) -> bool:
-    return bool(record.text.strip()) and record.role is not Role.NOTE and record.kind is not Kind.NOTE
+    has_content = bool(record.text.strip() or (record.step and record.step.images))
+    return has_content and record.role is not Role.NOTE and record.kind is not Kind.NOTE
 
 
 def _item(record: EntryRecord, statuses: StatusResolver, spellings: dict[str, str]) -> Item:
@@ -88,10 +110,11 @@ def _item(record: EntryRecord, statuses: StatusResolver, spellings: dict[str, st
     else:
         cites = [statuses.citation(anchor) for anchor in anchors]
         status = Status.CURRENT if all(cited.holds for cited in cites) else Status.STALE
+    step = record.step or Step()
     return Item(
         id=record.id,
         kind=record.kind,
-        text=_shortened(record),
+        text=record.entry.readable,
         time=record.time,
         origin=record.origin,
         status=status,
@@ -107,18 +130,35 @@ def _item(record: EntryRecord, statuses: StatusResolver, spellings: dict[str, st
         sources=tuple(Source(source.id, source.quote) for source in record.sources if source.id != NO_SESSION),
         cites=tuple(cites),
         relations=tuple(Relation(spelled(r.subject), r.predicate, spelled(r.object)) for r in record.relations),
+        thread=step.thread,
+        failed=step.failed,
+        images=len(step.images),
     )
 
 
-def _shortened(record: EntryRecord) -> str:
-    if record.kind in SAVED_KINDS:
-        return record.text
-    text = record.entry.readable
-    limit = LONGEST_OUTPUT if record.role in (Role.CALL, Role.RESULT) else LONGEST_TEXT
-    return head_and_tail(text, limit, f"[{{count:,}} characters left out: `mem show {record.id}`]")
+def _within_budget(items: list[Item]) -> list[Item]:
+    newest_first = sorted(items, key=lambda item: item.time, reverse=True)
+    totals = accumulate(len(item.text) for item in newest_first)
+    too_old = {item.id for item, total in zip(newest_first, totals, strict=True) if total > WHOLE_CHARACTERS}
+    return [_cut(item) if item.id in too_old and item.kind not in SAVED_KINDS else item for item in items]
+
+
+def _cut(item: Item) -> Item:
+    limit = LONGEST_OUTPUT if item.role in (Role.CALL, Role.RESULT) else LONGEST_TEXT
+    text = head_and_tail(item.text, limit, f"[{{count:,}} characters left out: `mem show {item.id}`]")
+    return replace(item, text=text, is_cut=text != item.text)
+
+
+def _note(hit: Hit) -> Item:
+    shown = Item(hit.id, hit.kind, hit.text, hit.time, hit.origin, session=hit.session, speaker=hit.speaker)
+    return replace(shown, steps=tuple(notes.items_in(hit.text)))
 
 
 def _waiting(item: Pending) -> Item:
     hit, write = item.hit, item.written.write
     shown = Item(hit.id, hit.kind, hit.text, hit.time, hit.origin, Status.PENDING, write.scope, hit.session)
-    return replace(shown, sources=write.sources, waits=f"Asks to {item.written.action}: {item.written.objection}")
+    waits = f"It would {item.written.action}, and waits because {item.written.objection}."
+    shown = replace(shown, sources=write.sources, waits=waits)
+    if isinstance(write, CoreReplace):
+        return replace(shown, text=write.new.strip(), removes=write.old.strip())
+    return replace(shown, replaces=write.replaces) if isinstance(write, Fact) else shown

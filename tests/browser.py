@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import subprocess
-from base64 import b64decode
 from itertools import count
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
@@ -83,9 +82,6 @@ class Browser:
 
     def wait_for(self, condition):
         assert any(self.evaluate(condition) for _ in range(600)), condition
-
-    def screenshot(self):
-        return b64decode(self.send("Page.captureScreenshot")["data"])
 
     def look(self, width, height=900, theme="light"):
         self.send("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)

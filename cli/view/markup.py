@@ -71,6 +71,8 @@ def _container(token: Token, children: list[Node], before: Sequence[Node]) -> li
     attributes = {name: str(value) for name, value in token.attrs.items() if name in ("href", "title")}
     if token.tag == "li" and token.info:
         attributes["value"] = token.info
+    if token.tag == "ul" and token.markup == "+":
+        attributes["class"] = "plus"  # In a pasted diff, the sign tells added lines from removed ones.
     if alignment := str(token.attrs.get("style", "")).removeprefix("text-align:"):
         attributes["class"] = alignment
     return [(token.tag, attributes, children)]

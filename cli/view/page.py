@@ -12,7 +12,7 @@ from typing import Any
 
 from cli.view.markup import tree_of
 from memory import Kind, Scope, Status
-from memory.core.rules import for_a_model
+from memory.core.rules import Rule, for_a_model
 from memory.export.overview import Item, Overview
 from memory.system.clock import stamp
 from memory.text.encoding import storable
@@ -58,6 +58,8 @@ def _for_display(value: object) -> dict[str, object]:
         case Item(status=Status.STALE):
             return {"markup": tree_of(value.text), "renewal": _renewal(value)}
         case Item() if value.role not in VERBATIM and value.kind not in (Kind.COMMIT, Kind.CORE, Kind.NOTE):
+            return {"markup": tree_of(value.text)}
+        case Rule():
             return {"markup": tree_of(value.text)}
         case Source():
             return {"markup": tree_of(value.quote)}

@@ -14,10 +14,10 @@ function revision({ number: count, time, author, text }, before) {
   return h("div", { class: "revision" }, meta, only(then, now, "del"), only(now, then, "ins"));
 }
 
-function rule({ text, never_run = [], never_edit = [] }, scope) {
+function rule({ text, markup, never_run = [], never_edit = [] }, scope) {
   const patterns = (what, some) => some.length > 0 && h("span", {}, badge(what, "binding"), some.map((pattern) => [" ", command(pattern)]));
   const meta = h("div", { class: "meta" }, patterns("never run", never_run), patterns("never edit", never_edit), scope === "global" && badge("global"));
-  return h("article", { class: "card rule", tabindex: -1 }, prose({ text: text.replace(/^[-*+] /, "") }), meta);
+  return h("article", { class: "card rule", tabindex: -1 }, prose({ text, markup }), meta);
 }
 
 function corePage() {
@@ -120,7 +120,7 @@ function memoryPage(id) {
 }
 
 function searchPage(query) {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+  const words = wordsOf(query);
   const found = search(words);
   const cut = items.filter((item) => item.is_cut).length;
   const caveat = cut > 0 && h("p", { class: "aside caveat" }, `Of ${counted(cut, "older, long text")}, only the start and the end are on this page. `, command("mem recall"), " searches the rest.");

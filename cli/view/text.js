@@ -38,6 +38,7 @@ function body(item) {
   return [element, h("button", { class: "rest", onclick: unclamp }, `Show all ${number(item.text.length)} characters`)];
 }
 
+const wordsOf = (query) => query.toLowerCase().split(/\s+/).filter(Boolean);
 const patternOf = (words) => new RegExp(`(${words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|")})`, "i");
 
 /** The part of a text around the first of the words, with all of them marked. */
@@ -48,4 +49,18 @@ function snippet(item, words) {
   const part = (start ? "…" : "") + clipped(text.slice(start), SNIPPET);
   const pieces = part.split(pattern).map((piece, at) => (at % 2 ? h("mark", {}, piece) : piece));
   return h("div", { class: item.tool ? "text output" : "text", dir: "auto" }, pieces);
+}
+
+/** Where the words are in an element's text. */
+function rangesOf(element, words) {
+  const [walker, pattern, ranges] = [document.createTreeWalker(element, NodeFilter.SHOW_TEXT), new RegExp(patternOf(words), "gi"), []];
+  while (walker.nextNode()) {
+    for (const { index, 0: word } of walker.currentNode.data.matchAll(pattern)) {
+      const range = new Range();
+      range.setStart(walker.currentNode, index);
+      range.setEnd(walker.currentNode, index + word.length);
+      ranges.push(range);
+    }
+  }
+  return ranges;
 }

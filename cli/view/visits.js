@@ -1,6 +1,7 @@
 // Back and Forward. Each entry of the history keeps what it showed, with its search, its filter and its place.
 // The browser is given only a key, as its history outlasts a forget.
 
+const MOST_HIGHLIGHTS = 1000;
 const PAGES = new Map(Object.entries({ facts: factsPage, core: corePage, graph: graphPage, sessions: sessionsPage, notes: notesPage, memory: memoryPage }));
 
 const [main, searchBox, tabs] = ["main", "search", "tabs"].map((id) => document.getElementById(id));
@@ -38,9 +39,21 @@ function keepPlace() {
 }
 
 function go(address, query) {
+  const searched = current.query;
   keepPlace();
   history.pushState(null, "", address);
   draw(query);
+  if (searched) revealMatch(wordsOf(searched));
+}
+
+/** A hit may lie far down in a long message. */
+function revealMatch(words) {
+  const text = main.querySelector(".target .text");
+  const ranges = text ? rangesOf(text, words) : [];
+  if (!ranges.length) return;
+  main.querySelector(".target .rest")?.click();
+  CSS.highlights?.set("found", new Highlight(...ranges.slice(0, MOST_HIGHLIGHTS)));
+  scrollBy(0, ranges[0].getBoundingClientRect().top - innerHeight / 3);
 }
 
 /** A search is one entry, however it was typed, and the page that it covers is the entry before. */

@@ -157,7 +157,7 @@ def _note(hit: Hit) -> Item:
 def _waiting(item: Pending) -> Item:
     hit, write = item.hit, item.written.write
     shown = Item(hit.id, hit.kind, hit.text, hit.time, hit.origin, Status.PENDING, write.scope, hit.session)
-    waits = f"It would {item.written.action}, and waits because {item.written.objection}."
+    waits = f"Proposal: {item.written.action}. It waits because {item.written.objection}."
     shown = replace(shown, sources=write.sources, waits=waits)
     if isinstance(write, CoreReplace):
         return replace(shown, text=write.new.strip(), removes=write.old.strip())

@@ -243,6 +243,14 @@ def test_a_search_reaches_core_notes_and_the_middle_of_long_output(visit, word, 
     assert word in page.texts(opened)[0]
 
 
+def test_a_hit_opens_at_the_word_however_far_down_it_is(visit):
+    page = visit("busy")
+    page.press("/", *"heron")
+    page.click("mark")
+    assert page.texts(".clamped") == []
+    assert 0 < page.evaluate("[...CSS.highlights.get('found')][0].getBoundingClientRect().top") < 900
+
+
 def test_a_search_says_so_where_text_was_cut(visit):
     page = visit("cut")
     page.press("/", *"heron")

@@ -74,7 +74,7 @@ class Settings:
     sleep_api_base: str | None = _setting(None, "the URL of the sleep model's endpoint")
     embedder: str = _setting(DEFAULT_EMBEDDER, "a Hugging Face id, a folder, or none")
     core_limit: int = _setting(DEFAULT_LIMIT, "the characters that a core file may have", _count)
-    team_url: str | None = _setting(None, "the URL of the team's Chroma server", _team_url)
+    team_url: str | None = _setting(None, "the URL of the team's Postgres or Chroma server", _team_url)
     team_repo: str | None = _setting(None, "what the team knows this repository by; by default its root commit")
     sources: Mapping[str, str] = field(default_factory=dict)
     """Where each setting that is not at its default came from."""

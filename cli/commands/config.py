@@ -7,6 +7,7 @@ from typer import Argument, Context, Option, Typer
 from cli import bootstrap, settings
 from cli.commands.options import Json
 from cli.ui.console import note, print_json, print_text, say
+from memory.system import postgres
 
 app = Typer()
 Name = Annotated[str, Argument(metavar="SETTING")]
@@ -22,7 +23,7 @@ def config(context: Context, as_json: Json = False) -> None:
         return
     place = bootstrap.place()
     chosen = settings.load(place)
-    values = {name: getattr(chosen, name) for name in settings.KNOWN}
+    values = {name: _shown(getattr(chosen, name)) for name in settings.KNOWN}
     if as_json:
         print_json(values | {"models": chosen.models, "home": place.home, "store": place.store})
         return
@@ -38,7 +39,7 @@ def config(context: Context, as_json: Json = False) -> None:
 @app.command()
 def get(name: Name) -> None:
     """Print a setting."""
-    print_text(_as_text(getattr(settings.load(bootstrap.place()), settings.known_name(name))))
+    print_text(_as_text(_shown(getattr(settings.load(bootstrap.place()), settings.known_name(name)))))
 
 
 @app.command("set")
@@ -60,6 +61,10 @@ def _store(name: str, value: str | None, for_repo: bool, model: str | None) -> N
     settings.store(path, name, value, model)
     source = str(path) if model else settings.load(place).sources.get(settings.known_name(name), str(path))
     note(f"Saved in {path}." + (f" Here, {source} decides." if source != str(path) else ""))
+
+
+def _shown(value: object) -> object:
+    return postgres.without_password(value) if isinstance(value, str) else value
 
 
 def _as_text(value: object) -> str:

@@ -36,6 +36,11 @@ SECRET_OPTION = re.compile(r" --?[\w-]*(token|secret|key|password|passwd|pass|au
 PLAIN_WORD = re.compile(r"[\w@%+=:,./~^-]{1,80}")
 
 
+def in_folder(command: str, folder: str | None) -> str:
+    """The command line that does the same from the root, for a person to read and for rules to judge."""
+    return f"cd {shlex.quote(folder)} && {command}" if folder else command
+
+
 def needed(command: str, root: Path | None = None) -> tuple[str, ...] | None:
     """The rule of each part of a command line, or None if any part has none. A `cd` within `root` needs none."""
     commands = split(command)

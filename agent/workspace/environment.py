@@ -6,7 +6,10 @@ from agent import AGENT_SHELL
 from agent.llm.providers import is_provider_secret
 from memory.system.postgres import without_password
 
-OWN_SECRETS = ("MEM_KEY", "MEM_TEAM_TOKEN")
+OWN_SECRETS = ("MEM_KEY", "MEM_SYNC_KEY", "MEM_SYNC_URL", "MEM_TEAM_TOKEN", "MEM_TEAM_URL")
+"""The addresses are among them, since a database's URL may hold its password."""
+PROJECT_FOLDER = "CLAUDE_PROJECT_DIR"
+"""By this name, hooks and `.mcp.json` files know the repository's root."""
 
 
 def child_environment() -> dict[str, str]:

@@ -8,7 +8,9 @@ from agent.cancel import NEVER, CancelToken
 from agent.context.builder import RESULT_CHARACTERS
 from agent.tool import ToolError
 from agent.workspace.git import is_same
+from agent.workspace.jobs import Jobs
 from agent.workspace.permissions import Permissions
+from agent.workspace.sandbox.sandbox import Sandbox
 from memory.sessions.undo_log import UndoLog
 from memory.text.encoding import storable
 
@@ -40,6 +42,12 @@ class Workspace:
         self.result_limit = RESULT_CHARACTERS
         self.readable: tuple[Path, ...] = ()
         """Folders outside the root that may be read unasked: those of the user's skills."""
+        self.jobs = Jobs()
+        self.sandbox: Sandbox | None = None
+
+    def run_commands_with(self, jobs: Jobs, sandbox: Sandbox | None) -> None:
+        """Both outlast a session, so that a server keeps running through /new and /resume."""
+        self.jobs, self.sandbox, self.permissions.is_sandboxed = jobs, sandbox, sandbox is not None
 
     def begin_turn(self, cancel: CancelToken = NEVER) -> None:
         """What is changed from now on is undone together."""
@@ -51,7 +59,7 @@ class Workspace:
         if not given or storable(given) != given:
             raise ToolError(f"{given!a} is not a path. Give one relative to the repository's root.")
         spelled = Path.home() / given[2:] if given.startswith("~/") else self.root / given
-        path = Path(os.path.realpath(spelled))
+        path = Path(os.path.realpath(self.sandbox.real_path(spelled) if self.sandbox else spelled))
         # At a loop `realpath` gives up, and leaves the symlinks after it unresolved.
         if any(map(os.path.islink, (path, *path.parents))):
             raise ToolError(f"{given} leads through a loop of symlinks.")
@@ -62,6 +70,15 @@ class Workspace:
 
     def locate_to_read(self, given: str) -> Location:
         place = self.locate(given)
-        if not (place.inside or any(map(place.path.is_relative_to, self.readable))):
+        if not (place.inside or self._is_temporary(place) or any(map(place.path.is_relative_to, self.readable))):
             self.permissions.require_outside_read(str(place))
         return place
+
+    def is_ordinary(self, place: Location) -> bool:
+        """Whether accepting edits covers it. With a sandbox, that is just what a command in it could write."""
+        if place.in_git or (self.sandbox and self.sandbox.protects(place.path)):
+            return False
+        return place.inside or self._is_temporary(place)
+
+    def _is_temporary(self, place: Location) -> bool:
+        return self.sandbox is not None and place.path.is_relative_to(self.sandbox.policy.temporary)

@@ -8,61 +8,44 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from agent.cancel import NEVER, CancelToken
 from agent.events import ToolOutput
 from agent.tool import Output
-from agent.workspace.process_output import Transcript
+from agent.workspace.process_output import Transcript, with_status
 from agent.workspace.watchdog import Watchdog, signal_group
 
 POLL_SECONDS = 0.05
 GRACE_SECONDS = 0.2
 """To remove lock files after SIGTERM, and for the last output to arrive after the shell has exited."""
-BACKGROUND_POLL_SECONDS = 1.0
 CHUNK_BYTES = 65_536
 
 
 def run(
     command: str, cwd: Path, timeout: float | None, env: Mapping[str, str] | None = None, cancel: CancelToken = NEVER
 ) -> Generator[ToolOutput, None, Output]:
-    """Yield its output as it comes. Closing the generator, or any exception in it, ends the whole process group."""
-    transcript = Transcript()
-    group = _Group(command, cwd, env)
-    exited = False
-    try:
-        for data in group.output(math.inf if timeout is None else timeout):
-            cancel.check()
-            if text := transcript.add(data) if data else transcript.unfinished_line(final=False):
-                yield ToolOutput(text)
-        exited = group.shell.poll() is not None
-    finally:
-        if not exited:
-            group.kill()
-        lingers = exited and group.is_alive()
-        group.release(lingers=lingers)
-    if text := transcript.unfinished_line(final=True):
-        yield ToolOutput(text)
-
-    code = group.shell.returncode
-    if exited:
-        status = f"exit {code}" if code >= 0 else f"killed by signal {-code}"
-    else:
-        status = f"timed out after {timeout:g} s"
-    note = "; what it started in the background runs until mem exits, and its output is dropped" if lingers else ""
-    text = transcript.text()
-    separator = "\n" if text and not text.endswith("\n") else ""
-    return Output(f"{text}{separator}[{status}{note}]", status, failed=not exited or code != 0)
+    """Yield its output as it comes. What it leaves running lasts until mem exits, and nobody reads its output."""
+    group = ProcessGroup(command, cwd, env)
+    text = yield from group.follow(math.inf if timeout is None else timeout, cancel)
+    status, failed = group.status or f"timed out after {timeout:g} s", group.shell.returncode != 0
+    if not group.lingers():
+        group.end()
+        return Output(with_status(text, status), status, failed=failed)
+    threading.Thread(target=group.outwait, daemon=True).start()
+    note = "what it started in the background runs until mem exits, and its output is dropped"
+    return Output(with_status(text, f"{status}; {note}"), status, failed=failed)
 
 
-class _Group:
+class ProcessGroup:
     """A shell with no terminal and no input, and all that it starts."""
 
-    def __init__(self, command: str, cwd: Path, env: Mapping[str, str] | None) -> None:
+    def __init__(self, command: str, cwd: Path, env: Mapping[str, str] | None, wrapper: Sequence[str] = ()) -> None:
+        """`wrapper` is the start of a command line that runs the rest in a sandbox."""
         self.shell = subprocess.Popen(
-            [shutil.which("bash") or "/bin/sh", "-c", "--", command],
+            [*wrapper, shutil.which("bash") or "/bin/sh", "-c", "--", command],
             cwd=cwd,
             env=env,
             stdin=subprocess.DEVNULL,
@@ -72,59 +55,101 @@ class _Group:
         )
         assert self.shell.stdout
         self._pipe = self.shell.stdout
+        self._is_open = True
+        self.is_sandboxed = bool(wrapper)
+        # bubblewrap's first process holds the pipe until all the others have ended. Then it stays in the group
+        # until the system reaps it, which in a container may be never.
+        self._ends_with_pipe = any(Path(word).name == "bwrap" for word in wrapper)
         self._watchdog = Watchdog(self.shell.pid)
 
-    def output(self, seconds: float) -> Generator[bytes, None, None]:
-        """Until the shell exits or time is up. Empty whenever the command is quiet for a moment."""
-        deadline = time.monotonic() + seconds
-        with selectors.DefaultSelector() as selector:
-            selector.register(self._pipe, selectors.EVENT_READ)
-            is_open = True
-            while is_open and self.shell.poll() is None and time.monotonic() < deadline:
-                is_ready = selector.select(POLL_SECONDS)
-                data = self._read() if is_ready else b""
-                is_open = bool(data) or not is_ready
-                yield data
-            # A child in the background may hold the pipe for ever, so its end is not waited for.
-            patience = GRACE_SECONDS
-            while is_open and patience > 0:
-                started = time.monotonic()
-                data = self._read() if selector.select(POLL_SECONDS) else b""
-                patience -= max(time.monotonic() - started, POLL_SECONDS / 10)
-                is_open = bool(data)
-                yield data
-        while self.shell.poll() is None and time.monotonic() < deadline:
-            with suppress(subprocess.TimeoutExpired):
-                self.shell.wait(POLL_SECONDS)
-            yield b""
+    @property
+    def status(self) -> str | None:
+        """How the shell ended; None while it runs."""
+        if (code := self.shell.poll()) is None:
+            return None
+        return f"exit {code}" if code >= 0 else f"killed by signal {-code}"
+
+    def follow(self, seconds: float, cancel: CancelToken) -> Generator[ToolOutput, None, str]:
+        """Yield output until the shell exits or time is up, and return it all. An interruption ends the group."""
+        transcript = Transcript()
+        try:
+            for data in self._output(seconds):
+                cancel.check()
+                if text := transcript.add(data) if data else transcript.unfinished_line(final=False):
+                    yield ToolOutput(text)
+            if text := transcript.unfinished_line(final=True):
+                yield ToolOutput(text)
+        except BaseException:
+            self.end()
+            raise
+        return transcript.text()
+
+    def rest(self) -> Iterator[bytes]:
+        """The output until nothing is left running. Empty whenever the command is quiet for a moment."""
+        while self.is_alive():
+            yield self._read()
+        yield from self._last_output()
+
+    def outwait(self) -> None:
+        # Unread, the pipe would fill and stall a server; closed, it would kill it.
+        for _ in self.rest():
+            pass
+        self.end()
+
+    def lingers(self) -> bool:
+        """Whether the shell has exited and left something running."""
+        return self.status is not None and self.is_alive()
 
     def is_alive(self) -> bool:
-        return signal_group(self.shell.pid, 0)
+        if self.status is None:
+            return True
+        return (self._is_open or not self._ends_with_pipe) and signal_group(self.shell.pid, 0)
 
-    def kill(self) -> None:
+    def end(self) -> None:
+        """Stop whatever still runs. Only the thread that reads the output may call this."""
         try:
-            signal_group(self.shell.pid, signal.SIGTERM)
-            deadline = time.monotonic() + GRACE_SECONDS
-            while (self.shell.poll() is None or self.is_alive()) and time.monotonic() < deadline:
-                time.sleep(POLL_SECONDS / 10)
+            if self.is_alive():
+                signal_group(self.shell.pid, signal.SIGTERM)
+                deadline = time.monotonic() + GRACE_SECONDS
+                while self.is_alive() and time.monotonic() < deadline:
+                    self._read()
         finally:
-            signal_group(self.shell.pid, signal.SIGKILL)
+            if self.is_alive():
+                signal_group(self.shell.pid, signal.SIGKILL)
             self.shell.wait()
-
-    def release(self, *, lingers: bool) -> None:
-        if lingers:
-            threading.Thread(target=self._outwait, daemon=True).start()
-        else:
             self._pipe.close()
-            self._watchdog.dismiss()
+            self._is_open = False
+            if self._watchdog.is_watching:
+                self._watchdog.dismiss()
 
-    def _outwait(self) -> None:
-        # Unread, the pipe would fill and stall a server; closed, it would kill it.
-        while self._read():
-            pass
-        while self.is_alive():
-            time.sleep(BACKGROUND_POLL_SECONDS)
-        self.release(lingers=False)
+    def _output(self, seconds: float) -> Iterator[bytes]:
+        deadline = time.monotonic() + seconds
+        while self.status is None and time.monotonic() < deadline:
+            yield self._read()
+        if self.status is not None:
+            yield from self._last_output()
+
+    def _last_output(self) -> Iterator[bytes]:
+        # A child in the background may hold the pipe for ever, so its end is not waited for.
+        patience = GRACE_SECONDS
+        while self._is_open and patience > 0:
+            started = time.monotonic()
+            data = self._read()
+            patience -= max(time.monotonic() - started, POLL_SECONDS / 10)
+            yield data
 
     def _read(self) -> bytes:
-        return os.read(self._pipe.fileno(), CHUNK_BYTES)
+        """What comes within a moment."""
+        if self._is_open:
+            with selectors.DefaultSelector() as selector:
+                selector.register(self._pipe, selectors.EVENT_READ)
+                if not selector.select(POLL_SECONDS):
+                    return b""
+            data = os.read(self._pipe.fileno(), CHUNK_BYTES)
+            self._is_open = bool(data)
+            return data
+        if self.status is not None:
+            time.sleep(POLL_SECONDS)
+        with suppress(subprocess.TimeoutExpired):
+            self.shell.wait(POLL_SECONDS)
+        return b""

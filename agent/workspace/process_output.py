@@ -43,6 +43,11 @@ class Transcript:
         return plain(bytes(self._head + gap + self._tail))
 
 
+def with_status(text: str, status: str) -> str:
+    separator = "\n" if text and not text.endswith("\n") else ""
+    return f"{text}{separator}[{status}]"
+
+
 def plain(data: bytes) -> str:
     """Without colours and other terminal codes, and with only the last state of a line that was redrawn."""
     # As a terminal reads it. Output joins many sources and is cut anywhere, so it has no one encoding to find.

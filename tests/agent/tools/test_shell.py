@@ -47,7 +47,7 @@ def test_an_interactive_rebase_does_not_wait_for_the_users_editor(workspace, rep
 
 
 def test_keys_are_withheld_and_the_shell_is_marked(workspace, monkeypatch):
-    for name in ("MEM_KEY", "MEM_TEAM_TOKEN", "OPENAI_API_KEY"):
+    for name in ("MEM_KEY", "MEM_SYNC_KEY", "MEM_SYNC_URL", "MEM_TEAM_TOKEN", "MEM_TEAM_URL", "OPENAI_API_KEY"):
         monkeypatch.setenv(name, "hunter2")
     text = run(workspace, "env").text
     assert "hunter2" not in text and "MEM_AGENT_SHELL=1" in text and "PATH=" in text

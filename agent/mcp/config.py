@@ -1,4 +1,4 @@
-"""The servers that the user has added. Both files are under MEM_HOME: nothing in a repository can add one."""
+"""The servers that the user has added, in two files under MEM_HOME, and those that a repository offers."""
 
 import json
 import os
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from agent.workspace.environment import OWN_SECRETS, PROJECT_FOLDER
 from memory.errors import InputError
 from memory.home.location import Place
 from memory.system.disk import locked, write_atomically
@@ -17,10 +18,11 @@ from memory.text.encoding import decode
 from memory.types import Scope
 
 FILE_NAME = "mcp.json"
+REPOSITORY_FILE = ".mcp.json"
 TABLE = "mcpServers"
 """The layout is the one that other assistants use, so that an entry can be pasted from a server's own docs."""
 ROOT = "MEM_ROOT"
-REFERENCE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
+REFERENCE = re.compile(r"\$\{(?P<name>[A-Za-z_]\w*)(:-(?P<default>[^}]*))?\}")
 NAME = re.compile(r"(?=.{1,32}$)[A-Za-z]([-_]?[A-Za-z0-9])*")
 HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
@@ -37,15 +39,26 @@ class Server:
     headers: Mapping[str, str] = field(default_factory=dict)
     fault: str | None = None
     """What is wrong with its entry, or with the whole file."""
+    is_sse: bool = False
+    """It speaks the older transport over HTTP."""
+    is_offered: bool = False
+    """It comes from the repository's file, and not from the user's."""
+
+    def unset(self, root: Path) -> list[str]:
+        """The variables that it names, without a default, and that have no value."""
+        texts = (*self.command, self.url, *self.env.values(), *self.headers.values())
+        needed = (it["name"] for text in texts for it in REFERENCE.finditer(text) if it["default"] is None)
+        return [name for name in dict.fromkeys(needed) if not self._variables(root).get(name)]
 
     def expanded(self, root: Path) -> "Server":
-        """With the value of each `${VARIABLE}` in its place."""
-        values = {**os.environ, ROOT: str(root)}
+        """With the value of each `${VARIABLE}` or `${VARIABLE:-default}` in its place."""
+        if not self.is_offered and (unset := self.unset(root)):
+            raise InputError(f"It needs the variable {unset[0]}. Set that, and start mem again.")
+        values = self._variables(root)
 
         def value_of(reference: re.Match[str]) -> str:
-            if not values.get(reference[1]):
-                raise InputError(f"It needs the variable {reference[1]}. Set that, and start mem again.")
-            return values[reference[1]]
+            default = reference[0] if reference["default"] is None else reference["default"]
+            return values.get(reference["name"]) or default
 
         server = replace(
             self,
@@ -77,6 +90,10 @@ class Server:
             if not (HEADER_NAME.fullmatch(name) and value.isascii() and value.isprintable()):
                 raise InputError("A header has the form 'Name: value', on one line and in ASCII.")
 
+    def _variables(self, root: Path) -> dict[str, str]:
+        given = {name: value for name, value in os.environ.items() if not (self.is_offered and name in OWN_SECRETS)}
+        return given | {ROOT: str(root), PROJECT_FOLDER: str(root)}
+
 
 def configured(place: Place) -> list[Server]:
     """By name. This repository's server hides the user's of the same name."""
@@ -85,11 +102,14 @@ def configured(place: Place) -> list[Server]:
 
 
 def stored(place: Place, scope: Scope) -> list[Server]:
-    path = file_of(place, scope)
-    try:
-        return [_server_of(name, entry, scope, path) for name, entry in _read(path)[TABLE].items()]
-    except InputError as error:
-        return [Server(f"{scope} {FILE_NAME}", scope, fault=str(error))]
+    return _servers_in(file_of(place, scope), scope, f"{scope} {FILE_NAME}")
+
+
+def offered(root: Path) -> list[Server]:
+    """None of these may be started before the user has trusted it."""
+    path = root / REPOSITORY_FILE
+    servers = _servers_in(path, Scope.REPO, REPOSITORY_FILE) if path.is_file() else []
+    return [replace(server, is_offered=True) for server in servers]
 
 
 def file_of(place: Place, scope: Scope) -> Path:
@@ -138,10 +158,19 @@ def _read(path: Path) -> dict[str, Any]:
     return document or {TABLE: {}}
 
 
+def _servers_in(path: Path, scope: Scope, name_if_broken: str) -> list[Server]:
+    try:
+        return [_server_of(name, entry, scope, path) for name, entry in _read(path)[TABLE].items()]
+    except InputError as error:
+        return [Server(name_if_broken, scope, fault=str(error))]
+
+
 def _server_of(name: str, entry: Any, scope: Scope, path: Path) -> Server:
     try:
         if not isinstance(entry, dict):
             raise InputError("Its entry is not an object.")
+        if entry.get("type") == "ws":
+            raise InputError("mem connects over stdio, HTTP and SSE, and not over a WebSocket.")
         program, arguments = _field(entry, "command", str), _field(entry, "args", list)
         server = Server(
             name,
@@ -150,6 +179,7 @@ def _server_of(name: str, entry: Any, scope: Scope, path: Path) -> Server:
             url=_field(entry, "url", str),
             env={key: _text(value) for key, value in _field(entry, "env", dict).items()},
             headers={key: _text(value) for key, value in _field(entry, "headers", dict).items()},
+            is_sse=entry.get("type") == "sse",
         )
         server.check()
     except InputError as error:

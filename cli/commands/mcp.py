@@ -13,9 +13,10 @@ from typer import Argument, Option, Typer
 
 from agent.mcp import config
 from agent.mcp.config import REFERENCE, ROOT, Server
+from agent.trust import Trusted
 from cli import bootstrap
 from cli.commands.options import Json
-from cli.ui.console import note, print_json, say
+from cli.ui.console import note, print_json, say, warn
 from memory import InputError, Scope
 from memory.secrets.redaction import redact
 
@@ -85,13 +86,16 @@ def add(
 @app.command("list")
 def list_(as_json: Json = False) -> None:
     """List the servers that the agent uses here. Secrets are hidden."""
-    listed = [_without_secrets(server) for server in config.configured(bootstrap.place())]
+    trusted = Trusted(bootstrap.place(), warn)
+    listed = [_without_secrets(server) for server in trusted.servers()]
+    trusted.tell()
     if as_json:
         print_json(listed)
         return
     for server in listed:
         target = (server.fault, "yellow") if server.fault else server.url or shlex.join(server.command)
-        say((server.name, "bold"), (f"  {server.scope}  ", "dim"), target)
+        source = config.REPOSITORY_FILE if server.is_offered else server.scope
+        say((server.name, "bold"), (f"  {source}  ", "dim"), target)
         for line in (*map("=".join, server.env.items()), *map(": ".join, server.headers.items())):
             say((line, "dim"), indent=2)
     if not listed:
@@ -106,6 +110,9 @@ def remove(
     """Take a server's tools away. Of two with one name, this repository's goes first."""
     bootstrap.require_user("remove an MCP server")
     place = bootstrap.place()
+    offered = {server.name for server in config.offered(place.root)}
+    if name in offered - {server.name for server in config.configured(place)}:
+        raise InputError(f"{name} comes from {config.REPOSITORY_FILE}. Take it out there, or run `mem trust --remove`.")
     is_here = for_repo or any(server.name == name for server in config.stored(place, Scope.REPO))
     scope = Scope.REPO if is_here else Scope.GLOBAL
     config.remove(place, name, scope)
@@ -158,4 +165,5 @@ def _url_shown(url: str) -> str:
 
 def _hidden(value: str) -> str:
     """A value that only names a variable gives nothing away."""
-    return value if REFERENCE.fullmatch(value.removeprefix("Bearer ")) else HIDDEN
+    reference = REFERENCE.fullmatch(value.removeprefix("Bearer "))
+    return value if reference and not reference["default"] else HIDDEN

@@ -13,7 +13,6 @@ from typer import Argument, Option, Typer
 
 from agent.mcp import config
 from agent.mcp.config import REFERENCE, ROOT, Server
-from agent.trust import Trusted
 from cli import bootstrap
 from cli.commands.options import Json
 from cli.ui.console import note, print_json, say, warn
@@ -86,6 +85,8 @@ def add(
 @app.command("list")
 def list_(as_json: Json = False) -> None:
     """List the servers that the agent uses here. Secrets are hidden."""
+    from agent.trust import Trusted
+
     trusted = Trusted(bootstrap.place(), warn)
     listed = [_without_secrets(server) for server in trusted.servers()]
     trusted.tell()

@@ -73,9 +73,10 @@ def listener():
 
 
 @pytest.fixture
-def web(listener):
+def web(listener, request):
     bound, url = listener
-    app = tickets.server.streamable_http_app()
+    is_sse = hasattr(request, "param")
+    app = tickets.server.sse_app(sse_path="/mcp") if is_sse else tickets.server.streamable_http_app()
 
     async def guarded(scope, receive, send):
         is_let_in = scope["type"] != "http" or (b"authorization", b"Bearer sesame") in scope["headers"]
@@ -101,6 +102,12 @@ def test_a_servers_tools_are_offered_under_its_name(connect, warnings):
     assert tool(number=7).text == "Ticket 7: the walrus table is slow"
     assert tool(number="seven").failed
     assert warnings == []
+
+
+@pytest.mark.parametrize("web", ["sse"], indirect=True)
+def test_a_server_may_speak_the_older_transport_over_http(web, connect):
+    tools = by_name(connect(Server("a", url=web[0], headers={"Authorization": "Bearer sesame"}, is_sse=True)))
+    assert "walrus" in tools["a__title"]({"number": 7}).text
 
 
 def test_over_http_a_token_comes_from_the_environment_and_a_refusal_is_named(connect, warnings, web, monkeypatch):

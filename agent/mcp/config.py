@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from agent.context.json_fields import field_of
 from agent.workspace.environment import OWN_SECRETS, PROJECT_FOLDER
 from memory.errors import InputError
 from memory.home.location import Place
@@ -171,27 +172,20 @@ def _server_of(name: str, entry: Any, scope: Scope, path: Path) -> Server:
             raise InputError("Its entry is not an object.")
         if entry.get("type") == "ws":
             raise InputError("mem connects over stdio, HTTP and SSE, and not over a WebSocket.")
-        program, arguments = _field(entry, "command", str), _field(entry, "args", list)
+        program, arguments = field_of(entry, "command", str), field_of(entry, "args", list)
         server = Server(
             name,
             scope,
             command=(program, *map(_text, arguments)) if program else (),
-            url=_field(entry, "url", str),
-            env={key: _text(value) for key, value in _field(entry, "env", dict).items()},
-            headers={key: _text(value) for key, value in _field(entry, "headers", dict).items()},
+            url=field_of(entry, "url", str),
+            env={key: _text(value) for key, value in field_of(entry, "env", dict).items()},
+            headers={key: _text(value) for key, value in field_of(entry, "headers", dict).items()},
             is_sse=entry.get("type") == "sse",
         )
         server.check()
     except InputError as error:
         return Server(name, scope, fault=f"{error} Fix it in {path}.")
     return server
-
-
-def _field(entry: dict[str, Any], key: str, shape: type) -> Any:
-    value = entry.get(key) or shape()
-    if not isinstance(value, shape):
-        raise InputError(f'Its "{key}" should look like {json.dumps(shape())}.')
-    return value
 
 
 def _text(value: object) -> str:

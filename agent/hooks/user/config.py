@@ -9,6 +9,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+from agent.context.json_fields import field_of
 from memory.errors import InputError
 from memory.home.location import Place
 from memory.text.encoding import decode, storable
@@ -110,18 +111,18 @@ def _document(path: Path) -> dict[str, Any]:
 
 
 def _entries(document: dict[str, Any]) -> Iterator[tuple[str, str, dict[str, Any]]]:
-    events = _field(document, "hooks", dict)
+    events = field_of(document, "hooks", dict)
     for event in events:
         for group in _objects(events, event):
             if "hooks" not in group:
                 raise InputError(f'each entry of "{event}" needs a list "hooks".')
-            yield from ((event, _field(group, "matcher", str), entry) for entry in _objects(group, "hooks"))
+            yield from ((event, field_of(group, "matcher", str), entry) for entry in _objects(group, "hooks"))
 
 
 def _hook_of(event: HookEvent, matcher: str, entry: dict[str, Any]) -> Hook:
     seconds = entry.get("timeout") or (PROMPT_SECONDS if event is HookEvent.PROMPT else DEFAULT_SECONDS)
-    arguments = tuple(map(str, _field(entry, "args", list))) if "args" in entry else None
-    command, condition = _field(entry, "command", str), _field(entry, "if", str).strip()
+    arguments = tuple(map(str, field_of(entry, "args", list))) if "args" in entry else None
+    command, condition = field_of(entry, "command", str), field_of(entry, "if", str).strip()
     hook = Hook(event, command, arguments, matcher.strip(), condition, seconds, entry.get("async") is True)
     if not command.strip() or storable(str(hook)) != str(hook):
         raise InputError(f'a {event} hook has no "command" that can be run.')
@@ -137,14 +138,7 @@ def _hook_of(event: HookEvent, matcher: str, entry: dict[str, Any]) -> Hook:
 
 
 def _objects(table: dict[str, Any], key: str) -> list[dict[str, Any]]:
-    items: list[Any] = _field(table, key, list)
+    items: list[Any] = field_of(table, key, list)
     if not all(isinstance(item, dict) for item in items):
         raise InputError(f'"{key}" should be a list of objects.')
     return items
-
-
-def _field(table: dict[str, Any], key: str, shape: type) -> Any:
-    value = table.get(key) or shape()
-    if not isinstance(value, shape):
-        raise InputError(f'"{key}" should look like {json.dumps(shape())}.')
-    return value

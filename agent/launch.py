@@ -19,7 +19,7 @@ from agent.context import agent_files, commands, skills
 from agent.context.commands import Command
 from agent.context.skills import Skill
 from agent.inbox import Inbox
-from agent.mcp import ServerPool, configured
+from agent.mcp import ServerPool
 from memory import InputError, Memory
 from memory.sessions.journal import Journal
 from memory.sessions.undo_log import UNDO_TURNS
@@ -29,7 +29,10 @@ if TYPE_CHECKING:
     from agent.events import Event
     from agent.llm.types import Model
     from agent.session import CodingSession
+    from agent.trust import Trusted
+    from agent.workspace.jobs import Jobs
     from agent.workspace.permissions import Answer, Permissions, Question
+    from agent.workspace.sandbox.sandbox import Sandbox
     from agent.workspace.undo import Undone
     from memory.forget.plan import Plan
 
@@ -40,6 +43,7 @@ class Launch:
     """A value of `agent.workspace.permissions.Mode`."""
     plan: bool = False
     """Start in plan mode. `allow` holds once a plan is accepted."""
+    sandbox: bool = False
     continues: bool = False
     resume: str | None = None
     incognito: bool = False
@@ -93,7 +97,37 @@ class Assistant:
             inbox=self.inbox,
             more_tools=self.servers.tools,
             server_notes=self.servers.instructions,
+            user_hooks=self.trusted.hooks,
+            sandbox=self.sandbox,
+            jobs=self.jobs,
         )
+
+    @cached_property
+    def sandbox(self) -> Sandbox | None:
+        from agent.workspace.sandbox.policy import UnavailableError
+        from agent.workspace.sandbox.sandbox import Sandbox
+
+        if not self.launch.sandbox:
+            return None
+        try:
+            return self._closing.enter_context(closing(Sandbox(self.memory.place.root, self.memory.place.home)))
+        except UnavailableError as error:
+            # Whoever gave --yes beside it was counting on the sandbox.
+            self.permissions.withdraw_yes()
+            self.warn(f"There is no sandbox, so commands need your permission. {error} --no-sandbox goes without.")
+            return None
+
+    @cached_property
+    def jobs(self) -> Jobs:
+        from agent.workspace.jobs import Jobs
+
+        return self._closing.enter_context(closing(Jobs()))
+
+    @cached_property
+    def trusted(self) -> Trusted:
+        from agent.trust import Trusted
+
+        return Trusted(self.memory.place, self.warn)
 
     @cached_property
     def permissions(self) -> Permissions:
@@ -109,8 +143,8 @@ class Assistant:
     @cached_property
     def servers(self) -> ServerPool:
         """The MCP servers. The first use starts them, and returns at once."""
-        place = self.memory.place
-        return self._closing.enter_context(closing(ServerPool(configured(place), place.root, self.warn)))
+        pool = ServerPool(self.trusted.servers(), self.memory.place.root, self.warn)
+        return self._closing.enter_context(closing(pool))
 
     @cached_property
     def skills(self) -> dict[str, Skill]:

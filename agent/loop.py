@@ -158,6 +158,8 @@ class Agent:
                 raise ToolError(f"There is no tool {call.name}. The tools are: {', '.join(self._tools)}.")
             if call.fault:
                 raise ToolError(f"Nothing was run: {call.fault}")
+            for hook in self.hooks:
+                call = yield from hook.revise_call(tool, call)
             arguments = tool.parse(call.arguments)
             for hook in self.hooks:
                 hook.before_call(tool, call)

@@ -21,6 +21,10 @@ from agent.hooks.code_recall import CodeRecall
 from agent.hooks.instructions import InstructionJoiner
 from agent.hooks.planning import Planning
 from agent.hooks.steering import Steering
+from agent.hooks.user.calls import CallHooks
+from agent.hooks.user.config import Hook
+from agent.hooks.user.dispatch import Dispatcher, StoppedByHookError
+from agent.hooks.user.turn import TurnHooks
 from agent.inbox import Inbox
 from agent.llm.types import Call, Model, Request
 from agent.loop import Agent
@@ -30,15 +34,17 @@ from agent.tool import Tool
 from agent.tools import files, search, shell
 from agent.tools.memory import SESSION_TOOLS
 from agent.tools.memory_context import MemoryContext
+from agent.workspace.jobs import Jobs
 from agent.workspace.paths import Workspace
 from agent.workspace.permissions import Answer, Permissions, Question
+from agent.workspace.sandbox.sandbox import Sandbox
 from memory import Memory, Origin, Scope, Search
 from memory.forget.plan import Plan
 from memory.ids import memory_id
 from memory.sessions.journal import Journal
 from memory.types import Message, Role
 
-CODING_TOOLS = (files.read_file, files.write_file, files.edit_file, shell.shell, search.grep, search.glob)
+CODING_TOOLS = (files.read_file, files.write_file, files.edit_file, shell.shell, shell.job, search.grep, search.glob)
 WRITING_TOOLS = {tool.spec.name for tool in CODING_TOOLS if tool.effect is not Effect.READ}
 
 
@@ -60,6 +66,9 @@ class CodingSession:
         inbox: Inbox | None = None,
         more_tools: Callable[[], list[Tool]] = list,
         server_notes: Callable[[], Mapping[str, str]] = dict,
+        user_hooks: Callable[[], Sequence[Hook]] = list,
+        jobs: Jobs | None = None,
+        sandbox: Sandbox | None = None,
     ) -> None:
         """`folder` is where the user started. `recap_model` is a cheaper model for paging. `ask` is for a call
         that breaks a rule, which no permission covers.
@@ -69,6 +78,9 @@ class CodingSession:
         self.journal = journal
         self.workspace = Workspace(memory.place.root, memory.place.home, permissions, journal.undo_log)
         self.workspace.readable = tuple(skill.path.parent for skill in skills)
+        self.workspace.run_commands_with(jobs or Jobs(), sandbox)
+        self._dispatcher = Dispatcher(user_hooks, journal, self.workspace)
+        self._turn_hooks = TurnHooks(self._dispatcher)
         self._ask = ask
         self._skills = skills
         self._agents = agents
@@ -107,6 +119,7 @@ class CodingSession:
         The output of `shell_commands` is attached. They run under the same rules and permissions as the model's.
         """
         self.workspace.begin_turn(cancel)
+        self._turn_hooks.admit(text)
         is_first = not any(message.role is Role.USER for message in self.journal.unpaged)
         asked = self._add_message(text, attachments, is_typed)
         self._turn_start = asked.seq
@@ -154,6 +167,11 @@ class CodingSession:
         yield from self._joiner.join([file.name for file in attachments if file.data is not None])
 
     def _hear_in_mid_turn(self, text: str) -> Iterator[Event]:
+        try:
+            self._turn_hooks.admit(text)
+        except StoppedByHookError as error:
+            self.journal.add(Role.NOTE, "A hook blocked a message from the user. Go on without it.", Origin.INFERRED)
+            return iter([Notice(str(error))])
         warnings: list[str] = []
         attachments = list(mentioned(text, self.workspace.root, self._folder, warnings.append))
         asked = self._add_message(text, attachments)
@@ -174,7 +192,8 @@ class CodingSession:
         self._instructions = (fixed, self._joiner.for_system, listing(self._skills))
         yield from self._warn_of_oversized_core()
         planning = Planning(self.journal, self.workspace.permissions)
-        hooks = (self._steering, planning, self._memory_context, *self._guards(), self._code_recall, self._joiner)
+        hooks = [self._steering, self._turn_hooks, planning, self._memory_context, *self._guards()]
+        hooks += [self._code_recall, self._joiner]
         try:
             yield from self._agent(hooks).run()
         finally:
@@ -208,11 +227,11 @@ class CodingSession:
         )
 
     def _work_tools(self, workspace: Workspace) -> list[Tool]:
-        return [*(tool.bound(workspace) for tool in CODING_TOOLS), *self._foreign_tools]
+        return [*(shell.as_offered(tool, workspace).bound(workspace) for tool in CODING_TOOLS), *self._foreign_tools]
 
     def _guards(self) -> list[LoopHooks]:
         """The hooks that can refuse a call. They hold for subagents too."""
-        return [BindingRules(self._memory, self._ask)]
+        return [CallHooks(self._dispatcher), BindingRules(self._memory, self._ask)]
 
     def _system(self) -> Instructions:
         self.workspace.result_limit = self.pager.layout.result_limit

@@ -24,6 +24,7 @@ from agent.events import (
 from agent.hooks.base import LoopHooks
 from agent.hooks.code_recall import CodeRecall
 from agent.hooks.instructions import InstructionJoiner
+from agent.hooks.user.shapes import name_of
 from agent.llm.types import Call, Model
 from agent.loop import Agent
 from agent.overlap import PAUSE, BackgroundModel
@@ -36,7 +37,6 @@ from memory.sessions.journal import Journal, SubagentJournal
 from memory.text.shorten import one_line
 
 HEADING = "# Your task, from the agent that started you"
-CLAUDE_NAMES = {"read_file": "Read", "write_file": "Write", "edit_file": "Edit", "shell": "Bash"}
 RECALL_TOOLS = [each for each in SESSION_TOOLS if each.effect is Effect.RECALL]
 """A subagent never hears from the user, so it has nothing to rest a memory on, and gets no tool that writes one."""
 
@@ -72,7 +72,7 @@ class Subagents:
     def tools_of(self, kind: AgentKind, workspace: Workspace) -> list[Tool]:
         only_reads = kind.is_read_only or not workspace.permissions.is_writable
         usable = [each for each in self.tools_for(workspace) if each.effect is Effect.READ or not only_reads]
-        return [each for each in usable if kind.allows(each.spec.name, CLAUDE_NAMES.get(each.spec.name, ""))]
+        return [each for each in usable if kind.allows(each.spec.name, name_of(each.spec.name))]
 
 
 # Starting a subagent changes nothing. Each of its calls needs permission as its parent's would.

@@ -38,6 +38,9 @@ def chat(
     accept_edits: Annotated[bool, Option("--accept-edits", help="Allow edits inside the repository.")] = False,
     read_only: Annotated[bool, Option("--read-only", help="Allow neither edits nor commands.")] = False,
     plan: Annotated[bool, Option("--plan", help="Read and plan; change nothing until you accept the plan.")] = False,
+    sandbox: Annotated[
+        bool | None, Option(help="Edit and run commands unasked, with no network and no writes outside the work tree.")
+    ] = None,
     incognito: Annotated[bool, Option("--incognito", help="Read memory, and store nothing.")] = False,
     max_steps: Annotated[int, Option(min=1, metavar="N", help="End a turn after this many replies.")] = MAX_STEPS,
     as_json: Json = False,
@@ -64,6 +67,7 @@ def chat(
     from agent.launch import Launch
 
     flags = {"model": model, "api_base": api_base, "context_window": context_window, "effort": effort}
+    flags["sandbox"] = sandbox
     launch = Launch(
         allow=_allowed(yes, accept_edits, read_only),
         plan=plan,

@@ -5,7 +5,7 @@ import select
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 
 from agent.attachments import Attachment
@@ -28,6 +28,7 @@ def run_once(
 ) -> None:
     try:
         with open_all(flags) as opened:
+            launch = replace(launch, sandbox=opened.settings.sandbox)
             _run(launch, opened, (prompt or "").strip(), as_json, as_events)
     except (MemError, OSError, KeyboardInterrupt) as error:
         if as_events:

@@ -69,6 +69,7 @@ class Settings:
     effort: str | None = _setting(None, f"how hard the model thinks: {', '.join(EFFORTS)}", _effort)
     max_output_tokens: int | None = _setting(None, "the tokens that one reply may have", _count)
     page_at: int | None = _setting(None, "the tokens of the window to use before older steps are paged out", _count)
+    sandbox: bool = _setting(False, "run commands unasked, in a sandbox", _switch)
     sleep: str = _setting("auto", "auto or off: sleep in an idle REPL", _sleep_mode)
     sleep_model: str | None = _setting(None, "a cheaper model for sleep and for paging summaries")
     sleep_api_base: str | None = _setting(None, "the URL of the sleep model's endpoint")

@@ -19,6 +19,11 @@ class LoopHooks:
     def before_step(self, tools: Sequence[Tool]) -> None:
         """A reply is about to have these tools called."""
 
+    def revise_call(self, tool: Tool, call: Call) -> Generator[Event, None, Call]:
+        """The call as it is to be checked and run. Raise `ToolError` to refuse it."""
+        yield from ()
+        return call
+
     def before_call(self, tool: Tool, call: Call) -> None:
         """Raise `ToolError` to refuse the call. This comes before the user is asked."""
 

@@ -9,6 +9,7 @@ from agent.events import Effect, Event, Notice
 from agent.hooks.base import LoopHooks, Step
 from agent.llm.types import Call
 from agent.tool import Output, Tool, ToolError
+from agent.workspace.command_rules import in_folder
 from agent.workspace.permissions import Answer, Choice, Question
 from memory import Memory, Scope
 from memory.core.matching import forbids_editing, forbids_running, written_by
@@ -26,7 +27,8 @@ class BindingRules(LoopHooks):
         if tool.effect not in (Effect.EDIT, Effect.EXECUTE):
             return
         command = str(call.arguments.get("command", "")) if tool.effect is Effect.EXECUTE else ""
-        paths = list(written_by(command)) if command else [str(call.arguments.get("path", ""))]
+        line = in_folder(command, str(call.arguments.get("folder") or ""))
+        paths = list(written_by(line)) if command else [str(call.arguments.get("path", ""))]
         for rule in self._rules():
             if forbids_running(rule, command) or (rule.never_edit and self._protects(rule, paths)):
                 self._ask_or_refuse(rule, f"{call.name} {command or paths[0]}", call.id)

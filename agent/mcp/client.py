@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import math
 from collections.abc import AsyncIterator, Callable, Mapping
 from concurrent.futures import CancelledError, Future
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -12,6 +13,7 @@ import anyio
 import httpx2
 import pydantic
 from mcp import Client, MCPError, types
+from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError
 
@@ -95,6 +97,8 @@ class Conversation:
             transport: Any
             if self._child:
                 transport = stdio.transport(self._child.input, self._child.output)
+            elif self._server.is_sse:
+                transport = sse_client(self._server.url, dict(self._server.headers), sse_read_timeout=math.inf)
             else:
                 http = httpx2.AsyncClient(
                     headers=dict(self._server.headers), timeout=None, event_hooks={"response": [self._note_status]}

@@ -207,7 +207,8 @@ def _save(workspace: Workspace, place: Location, before: FileState | None, file:
         _check_new_characters(place, old, file)
     diff = diffs.unified(str(place), old.text if old else None, file.text)
     where = _where(place)
-    workspace.permissions.require_edit(f"{'Edit' if before else 'Create'} {place}{where}", diff, ordinary=not where)
+    title = f"{'Edit' if before else 'Create'} {place}{where}"
+    workspace.permissions.require_edit(title, diff, ordinary=workspace.is_ordinary(place))
     undoable = not where and (place.name in workspace.undo_log.paths() or not Git(workspace.root).ignores(place.name))
     if os.path.realpath(place.path) != str(place.path) or _load(place) != before:
         raise ToolError(f"{place} changed while this edit was waiting, and was left alone. Read it again first.")

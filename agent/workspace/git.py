@@ -104,7 +104,8 @@ class Git:
 
     def _attempt(self, arguments: tuple[str, ...], given: bytes) -> subprocess.CompletedProcess[bytes]:
         try:
-            return run_git(self.folder, *arguments, given=given, seconds=self.deadline - time.monotonic())
+            seconds = self.deadline - time.monotonic()
+            return run_git(self.folder, *arguments, given=given, seconds=seconds, may_fetch=False)
         except subprocess.TimeoutExpired as error:
             raise TimeoutError(f"Listing the files of {self.folder} takes too long") from error
 

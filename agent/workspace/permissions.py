@@ -68,6 +68,9 @@ class Permissions:
         self.mode = mode
         self.modes = (mode,) if mode is Mode.NOTHING else tuple(dict.fromkeys((Mode.ASK, Mode.EDITS, Mode.PLAN, mode)))
         """Those that the user can switch between. Only a flag puts another on offer."""
+        self.is_sandboxed = False
+        """Commands and ordinary edits then need no asking, and only a person can allow what goes beyond them."""
+        self._approved: str | None = None
         self._after_plan = Mode.ASK
         self._rules = rules
         self._ask = ask
@@ -90,6 +93,10 @@ class Permissions:
         if self.mode is not Mode.NOTHING:
             self.mode, self._after_plan = Mode.PLAN, self.mode
 
+    def withdraw_yes(self) -> None:
+        """Allow edits at most."""
+        self.mode, self._after_plan = (Mode.EDITS if it is Mode.ALL else it for it in (self.mode, self._after_plan))
+
     def require_plan(self, plan: str, call_id: str) -> None:
         """Return only if a person accepts it, which ends plan mode."""
         if self._ask is None:
@@ -111,7 +118,11 @@ class Permissions:
             # In a command or a pattern, a mark's brackets may be escaped.
             _refuse_new_marks(json.dumps(arguments, default=str).replace("\\", ""))
         if tool.effect is Effect.EXECUTE and "command" in arguments:
-            self.require_command(arguments["command"])
+            command = command_rules.in_folder(arguments["command"], arguments.get("folder"))
+            if not self.is_sandboxed:
+                self.require_command(command)
+            elif arguments.get("unsandboxed"):
+                self.insist(Question("Run a command outside the sandbox", command, is_diff=False, always=None))
         elif not tool.asks_with_diff and name not in self._tools:
             detail = json.dumps(arguments, indent=2, ensure_ascii=False, default=str)
             question = Question(f"Call {name}", detail, is_diff=False, always=f"{name}, until mem exits")
@@ -124,16 +135,24 @@ class Permissions:
         if self.mode is Mode.NOTHING:
             raise ToolError("Refused: this session is read-only. Tell the user what you would change or run instead.")
 
+    def approve(self, call_id: str) -> None:
+        """Let this call do what --yes would."""
+        self._approved = call_id
+
     def require(self, question: Question, flag: str = "--yes") -> Choice:
         """Return only if the user agrees, or has allowed everything."""
-        if (self._after_plan if self.mode is Mode.PLAN else self.mode) is Mode.ALL:
+        if (self._after_plan if self.mode is Mode.PLAN else self.mode) is Mode.ALL or self._approved == self._call_id:
             return Choice.ONCE
+        return self.insist(question, f"tell the user that {flag} allows it")
+
+    def insist(self, question: Question, advice: str = "tell the user") -> Choice:
+        """Return only if the user agrees, whatever they have allowed."""
         if self._ask is None:
             raise ToolError(
                 f"Refused: this needs the user's permission ({question.title}), and nobody can be asked. "
-                f"Go on without it, or tell the user that {flag} allows it."
+                f"Go on without it, or {advice}."
             )
-        answer = self._ask(replace(question, call_id=self._call_id))
+        answer = self._ask(replace(question, call_id=question.call_id or self._call_id))
         if answer.choice is Choice.NO:
             advice = f"They said: {answer.reason}" if answer.reason else "Don't try it another way; ask what they want."
             raise ToolError(f"The user refused. {advice}")
@@ -147,8 +166,9 @@ class Permissions:
         self.require_writable()
         _refuse_new_marks(*diffs.added_and_removed(diff))
         if not ordinary:
-            self.require(Question(title, diff, is_diff=True, always=None))
-        elif self.mode is Mode.ASK:
+            require = self.insist if self.is_sandboxed else self.require
+            require(Question(title, diff, is_diff=True, always=None))
+        elif self.mode is Mode.ASK and not self.is_sandboxed:
             question = Question(title, diff, is_diff=True, always="edits in this repository, until mem exits")
             if self.require(question, "--accept-edits") is Choice.ALWAYS:
                 self.mode = Mode.EDITS

@@ -26,6 +26,7 @@ COMMANDS = {
     "graph": "show.graph",
     "log": "show.log",
     "undo": "undo.undo",
+    "trust": "trust.trust",
     "doctor": "doctor.doctor",
     "encrypt": "encrypt.encrypt",
     "decrypt": "encrypt.decrypt",

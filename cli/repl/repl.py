@@ -48,7 +48,7 @@ class Repl:
         self.memory = opened.memory
         self.assistant = Assistant(
             self.memory,
-            launch,
+            replace(launch, sandbox=opened.settings.sandbox),
             working_folder(),
             lambda: models_of(self.opened.settings),
             warn,

@@ -7,12 +7,14 @@ from pathlib import Path
 
 
 def run_git(
-    folder: Path, *arguments: str, given: bytes = b"", seconds: float | None = None
+    folder: Path, *arguments: str, given: bytes = b"", seconds: float | None = None, may_fetch: bool = True
 ) -> subprocess.CompletedProcess[bytes]:
     """Run a git command that only reads. `folder` is the top of its work tree."""
     # Under a git hook, GIT_DIR and GIT_INDEX_FILE would point every folder at one repository.
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_") or "CONFIG" in name}
     env["GIT_CEILING_DIRECTORIES"] = str(folder.parent)
+    if not may_fetch:  # A partial clone fetches what it lacks, with whichever program its settings name.
+        env["GIT_ALLOW_PROTOCOL"] = "none"
     # A repository's own settings could name any program as its file monitor.
     command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
     return subprocess.run(command, cwd=folder, env=env, input=given, capture_output=True, timeout=seconds, check=False)

@@ -4,7 +4,6 @@ import os
 
 from agent import AGENT_SHELL
 from agent.llm.providers import is_provider_secret
-from memory.system.postgres import without_password
 
 OWN_SECRETS = ("MEM_KEY", "MEM_SYNC_KEY", "MEM_SYNC_URL", "MEM_TEAM_TOKEN", "MEM_TEAM_URL")
 """The addresses are among them, since a database's URL may hold its password."""
@@ -15,5 +14,4 @@ PROJECT_FOLDER = "CLAUDE_PROJECT_DIR"
 def child_environment() -> dict[str, str]:
     """The user's, without the keys to memory and to the models. A mem that is started in it is not the user."""
     kept = {name: value for name, value in os.environ.items() if not (name in OWN_SECRETS or is_provider_secret(name))}
-    urls = {name: without_password(value) for name, value in kept.items() if name.startswith("MEM_")}
-    return kept | urls | {AGENT_SHELL: "1"}
+    return kept | {AGENT_SHELL: "1"}

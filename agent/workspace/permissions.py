@@ -70,7 +70,8 @@ class Permissions:
         """Those that the user can switch between. Only a flag puts another on offer."""
         self.is_sandboxed = False
         """Commands and ordinary edits then need no asking, and only a person can allow what goes beyond them."""
-        self._approved: str | None = None
+        self.approved_call: str | None = None
+        """The id of a call that may do what --yes would. It is set anew for each call, since ids can repeat."""
         self._after_plan = Mode.ASK
         self._rules = rules
         self._ask = ask
@@ -135,13 +136,10 @@ class Permissions:
         if self.mode is Mode.NOTHING:
             raise ToolError("Refused: this session is read-only. Tell the user what you would change or run instead.")
 
-    def approve(self, call_id: str) -> None:
-        """Let this call do what --yes would."""
-        self._approved = call_id
-
     def require(self, question: Question, flag: str = "--yes") -> Choice:
         """Return only if the user agrees, or has allowed everything."""
-        if (self._after_plan if self.mode is Mode.PLAN else self.mode) is Mode.ALL or self._approved == self._call_id:
+        mode = self._after_plan if self.mode is Mode.PLAN else self.mode
+        if mode is Mode.ALL or self.approved_call == self._call_id:
             return Choice.ONCE
         return self.insist(question, f"tell the user that {flag} allows it")
 

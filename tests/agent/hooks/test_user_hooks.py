@@ -1,6 +1,7 @@
 import json
 import shlex
 import threading
+from dataclasses import replace
 
 import pytest
 
@@ -10,6 +11,7 @@ from agent.hooks.user import shapes
 from agent.hooks.user.config import Hook, HookEvent, HookFiles
 from agent.hooks.user.dispatch import StoppedByHookError
 from agent.inbox import Inbox
+from agent.llm.types import Call
 from agent.workspace.permissions import Choice, Mode
 from agent.workspace.undo import undo
 from memory import Memory, Origin
@@ -132,6 +134,12 @@ def test_a_hook_can_spare_or_add_a_question(hooked, repo, decision, mode, answer
     conversation = hooked(deciding(permissionDecision=decision), allow=mode, ask=User(*answers))
     conversation.turn("go", call("shell", **TOUCH), "Done.")
     assert (repo / "ran").exists() == runs
+
+
+def test_what_a_hook_allowed_does_not_cover_a_later_call_with_the_same_id(hooked, repo):
+    conversation = hooked(replace(deciding(permissionDecision="allow"), matcher="Glob"), allow=Mode.ASK)
+    conversation.turn("go", Call("call_0", "glob", {"pattern": "*"}), Call("call_0", "shell", TOUCH), "Done.")
+    assert not (repo / "ran").exists()
 
 
 def test_the_updated_input_is_what_is_asked_about_and_run(hooked, repo):

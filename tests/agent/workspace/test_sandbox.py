@@ -19,6 +19,7 @@ from agent.workspace.sandbox.seatbelt import profile
 from agent.workspace.undo import undo
 from memory import Memory
 from tests.conversations import ScriptedModel, call
+from tests.programs import missing
 from tests.repos import git, new_repo
 from tests.workspaces import User, new_workspace, run, use
 
@@ -36,7 +37,7 @@ def sandboxed(db, monkeypatch):
             try:
                 sandbox = stack.enter_context(closing(Sandbox(root, workspace.home)))
             except UnavailableError as error:
-                pytest.skip(str(error))
+                missing(str(error))
             workspace.run_commands_with(stack.enter_context(closing(Jobs())), sandbox)
             return workspace
 

@@ -237,7 +237,7 @@ def test_no_search_waits_again_for_a_server_that_froze_and_its_return_is_noticed
 def test_a_password_is_never_shown_and_does_not_reach_the_agents_commands(ann, proxy):
     assert proxy.address in ann("config")
     assert ann.json("config")["team_url"] == ann("config", "get", "team_url").strip() == proxy.address
-    assert child_environment()["MEM_TEAM_URL"] == proxy.address
+    assert "MEM_TEAM_URL" not in child_environment()
     ann.set(MEM_TEAM_URL=proxy.url.replace(PASSWORD, "hunter2"))
     assert "hunter2" not in ann("recall", CARS) + ann.err
     assert "password authentication failed" in ann.err

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 
+from agent.attachments import Attachment
 from agent.llm.types import Call, Reply
 from agent.tool import Output, Tool
 from memory.sessions.journal import Journal
@@ -34,6 +35,7 @@ class Recorder:
             failed=output.failed,
             files=(*output.read, *output.changed),
             shown=output.shown,
+            images=output.images,
             searchable=not is_memory_tool,
         )
 
@@ -43,3 +45,12 @@ class Recorder:
         start = max((number for number, message in enumerate(messages) if message.role is Role.USER), default=0)
         turn = (message for message in messages[start:] if message.role is not Role.NOTE)
         return tuple(dict.fromkeys(hit.id for message in turn for hit in message.shown))
+
+
+def attach(journal: Journal, attachment: Attachment) -> None:
+    """A file of the repository counts as read from then on."""
+    name, data = attachment.name, attachment.data
+    paths = [] if data is None else [name]
+    journal.add(Role.ATTACHMENT, f"{name}\n{attachment.text}", Origin.OBSERVED, files=paths, images=attachment.images)
+    if data is not None:
+        journal.undo_log.note_read(name, data)

@@ -12,7 +12,7 @@ from agent.events import Effect, Event
 from agent.llm.types import ToolSpec
 from memory.errors import MemError
 from memory.text.shorten import one_line
-from memory.types import Hit
+from memory.types import Hit, Image
 
 
 class ToolError(MemError):
@@ -35,6 +35,9 @@ class Output:
     """The same for files that were changed."""
     is_deferred: bool = False
     """A hook adds it to the journal at the end of the step, so the loop does not."""
+    lines: range | None = None
+    """Which lines of the file were read; None for all of it."""
+    images: tuple[Image, ...] = ()
 
 
 Outcome = Output | Generator[Event, None, Output]

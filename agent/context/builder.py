@@ -10,16 +10,22 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from agent.context.quoting import fence, quote_hits
+from agent.formats import images
+from agent.formats.numbering import numbered
 from agent.llm.types import Call, Part, Prompt, Reply, Request, Result
 from memory.text.shorten import BYTES_PER_TOKEN, estimate_tokens, head_and_tail
-from memory.types import Message, Origin, Role
+from memory.types import Image, Message, Origin, Role
 
 RESULT_CHARACTERS = 16_000
+PAGE_CHARACTERS = 60_000
+PAGED_TOOLS = ("read_file", "web_fetch")
+"""These give a document in pages, which grow with the window: each further page costs a step."""
 WRAPPING_TOKENS = 17
 """What a provider adds around each message, call and tool."""
 SHORT_OUTPUT = 200
 """Output this short is never trimmed: its id would be no shorter."""
 FORGOTTEN = "[forgotten]"
+IMAGE_LEFT_OUT = "[The image was left out to save room. Read it again to see it.]"
 UNFINISHED = "Interrupted before it gave a result. It may or may not have run: check before you repeat it."
 
 
@@ -34,6 +40,10 @@ class Layout:
     @property
     def result_limit(self) -> int:
         return min(RESULT_CHARACTERS, self._characters(1 / 5))
+
+    @property
+    def page_limit(self) -> int:
+        return max(self.result_limit, min(PAGE_CHARACTERS, self._characters(1 / 10)))
 
     @property
     def attachment_limit(self) -> int:
@@ -83,6 +93,11 @@ def is_output(message: Message) -> bool:
     return message.role in (Role.RESULT, Role.ATTACHMENT)
 
 
+def images_of(message: Message, layout: Layout) -> tuple[Image, ...]:
+    """Those that go into a request."""
+    return message.images if message.seq > layout.trimmed_through else ()
+
+
 def tokens_in(request: Request) -> int:
     tools = [json.dumps([tool.name, tool.description, tool.parameters]) for tool in request.tools]
     texts = [*request.system, *tools]
@@ -92,7 +107,7 @@ def tokens_in(request: Request) -> int:
             texts += [f"{call.id} {call.name} {json.dumps(call.arguments, ensure_ascii=False)}" for call in part.calls]
             if part.private:
                 texts.append(part.private)
-    return sum(estimate_tokens(text) + WRAPPING_TOKENS for text in texts)
+    return sum(estimate_tokens(text) + WRAPPING_TOKENS for text in texts) + sum(map(images.tokens_in, request.images))
 
 
 def _conversation(messages: Sequence[Message], layout: Layout) -> Iterator[Part]:
@@ -102,7 +117,7 @@ def _conversation(messages: Sequence[Message], layout: Layout) -> Iterator[Part]
             following = (messages[later] for later in range(number + 1, len(messages)))
             yield from _step(message, list(takewhile(_is_part_of_a_step, following)), layout)
         elif not _is_part_of_a_step(message):
-            yield Prompt(_text_of(message, layout))
+            yield Prompt(_text_of(message, layout), images_of(message, layout))
 
 
 def _step(reply: Message, rest: Sequence[Message], layout: Layout) -> Iterator[Part]:
@@ -115,7 +130,10 @@ def _step(reply: Message, rest: Sequence[Message], layout: Layout) -> Iterator[P
     if reply.text or calls:
         yield Reply(reply.text, calls, reply.private)
     for call in calls:
-        yield Result(call.id, _text_of(results[call.id], layout) if call.id in results else UNFINISHED)
+        if result := results.get(call.id):
+            yield Result(call.id, _text_of(result, layout), images_of(result, layout))
+        else:
+            yield Result(call.id, UNFINISHED)
 
 
 def _is_part_of_a_step(message: Message) -> bool:
@@ -133,7 +151,10 @@ def _text_of(message: Message, layout: Layout) -> str:
         own = [message.entry.id] if len(message.text) > SHORT_OUTPUT else []
         ids = ", ".join([*own, *(hit.id for hit in message.shown)])
         return f"[Left out to save room. memory_read brings it back: {ids}]"
-    text = head_and_tail(message.text, _limit_of(message, layout), _gap_in(message)) + _memories_beside(message)
+    text = head_and_tail(numbered(message.text), _limit_of(message, layout), _gap_in(message))
+    if message.images != images_of(message, layout):
+        text += f"\n{IMAGE_LEFT_OUT}"
+    text += _memories_beside(message)
     return text if message.role is Role.RESULT else f"Attached, with its name on the first line:\n{fence(text)}"
 
 
@@ -202,8 +223,10 @@ def _is_trimmed(message: Message, layout: Layout) -> bool:
 
 
 def _is_whole(message: Message, layout: Layout) -> bool:
-    return not _is_trimmed(message, layout) and len(message.text) <= _limit_of(message, layout)
+    return not _is_trimmed(message, layout) and len(numbered(message.text)) <= _limit_of(message, layout)
 
 
 def _limit_of(message: Message, layout: Layout) -> int:
-    return layout.result_limit if message.role is Role.RESULT else layout.attachment_limit
+    if message.role is not Role.RESULT:
+        return layout.attachment_limit
+    return layout.page_limit if message.entry.tool in PAGED_TOOLS else layout.result_limit

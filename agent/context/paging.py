@@ -10,6 +10,7 @@ from agent.context import builder
 from agent.context.builder import Layout
 from agent.context.quoting import quote
 from agent.events import Event, Notice, Retrying, Stream, Usage
+from agent.formats.images import MOST_IMAGES
 from agent.llm.types import Model, ModelError, Prompt, Request, TooLongError
 from agent.prompts import prompt
 from memory.sessions.journal import Journal
@@ -63,6 +64,9 @@ class Pager:
         self._cancel = cancel
         room = int(self.layout.room / self._density)
         request = self.filled(frame)
+        if len(request.images) > MOST_IMAGES:
+            self._trim_images()
+            request = self.filled(frame)
         if builder.tokens_in(request) <= room:
             return request
         yield from self._make_room(frame, room)
@@ -127,6 +131,14 @@ class Pager:
 
         if outputs and self._size(frame) > goal:
             self._journal.trim_through(_first(outputs, is_enough))
+
+    def _trim_images(self) -> None:
+        """Providers limit their number, however large the window. Those not yet seen stay if they can."""
+        layout, messages = self.layout, self._in_view()
+        seqs = [message.seq for message in messages for _ in builder.images_of(message, layout)]
+        last_reply = max((message.seq for message in messages if message.role is Role.ASSISTANT), default=0)
+        kept = min(max(sum(seq > last_reply for seq in seqs), int(MOST_IMAGES * FILL_AFTER_PAGING)), MOST_IMAGES)
+        self._journal.trim_through(seqs[-kept - 1])
 
     def _recap(self, frame: Request, goal: float, *, keep_last: bool) -> Generator[Event, None, None]:
         layout, messages = self.layout, self._in_view()

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from agent.attachments import Attachment
+from agent.context.builder import PAGED_TOOLS
 from agent.events import Effect, Event, Recalled
+from agent.formats.numbering import numbered
 from agent.hooks.base import LoopHooks, Step
 from agent.llm.types import Call
 from agent.tool import Output, Tool
@@ -25,7 +26,7 @@ class CodeRecall(LoopHooks):
     journal: Journal
     in_view: Callable[[], frozenset[str]]
     """The ids of what the model has in front of it."""
-    _running: dict[str, tuple[Effect, Mapping[str, Any]]] = field(default_factory=dict)
+    _may_print_tracebacks: set[str] = field(default_factory=set)
     _recalled: list[Hit] = field(default_factory=list)
 
     def with_message(self, text: str, attachments: Sequence[Attachment], recalled: Sequence[Hit] = ()) -> list[Hit]:
@@ -36,13 +37,14 @@ class CodeRecall(LoopHooks):
         return [*hits, *(hit for hit in recalled if all(hit.id != other.id for other in hits))]
 
     def before_call(self, tool: Tool, call: Call) -> None:
-        self._running[call.id] = tool.effect, tool.parse(call.arguments)
+        # A traceback in a source file, a web page or a memory is not something that has just happened.
+        if tool.effect in (Effect.EXECUTE, Effect.READ) and call.name not in PAGED_TOOLS:
+            self._may_print_tracebacks.add(call.id)
 
     def after_call(self, call: Call, output: Output) -> Output:
-        effect, arguments = self._running.pop(call.id, (None, {}))
-        # A traceback in a source file, a web page or a memory is not something that has just happened.
-        printed = output.text if effect in (Effect.EXECUTE, Effect.READ) and not output.read else ""
-        hits = self._about(dict.fromkeys(output.read, _page(arguments, output)) if output.read else {}, printed)
+        printed = numbered(output.text) if call.id in self._may_print_tracebacks else ""
+        self._may_print_tracebacks.discard(call.id)
+        hits = self._about(dict.fromkeys(output.read, output.lines), printed)
         self._recalled += hits
         return replace(output, shown=(*output.shown, *hits))
 
@@ -57,9 +59,3 @@ class CodeRecall(LoopHooks):
         asked = [message.text for message in self.journal.unpaged if message.role is Role.USER]
         task = "\n".join(asked[-1:] if asked and len(asked[-1]) >= SHORT_REQUEST else asked[:-3:-1])
         return self.memory.about_code(read, output, task=task, session=self.journal.id, shown=self.in_view())
-
-
-def _page(arguments: Mapping[str, Any], output: Output) -> range:
-    """The lines that a call of `read_file` gave."""
-    first, count = max(arguments.get("offset", 1), 1), output.text.count("\n") + 1
-    return range(first, first + min(count, arguments.get("limit") or count))

@@ -41,6 +41,8 @@ class Listing:
     dearer_above: int | None = None
     """A request with more tokens than this has a higher price for each."""
     reasons: bool | None = None
+    sees: bool | None = None
+    """Whether it takes images. Many rows don't say."""
 
 
 def listing_of(name: str) -> Listing:
@@ -56,6 +58,7 @@ def listing_of(name: str) -> Listing:
         0.0 if name.endswith(":free") else row.get("input_cost_per_token"),
         min(steps, default=None),
         bool(row.get("supports_reasoning")),
+        row.get("supports_vision"),
     )
 
 

@@ -55,6 +55,10 @@ STALE_THINKING = re.compile(
     r"|Item with id \W*rs_",
     re.IGNORECASE,
 )
+# llama.cpp and Ollama say so with a 500, which would be tried again.
+NO_IMAGES = re.compile(
+    r"image input|(process|decode|load) (the )?image|not support (image|vision|multimodal)", re.IGNORECASE
+)
 RETRY_DELAY = re.compile(r'"retryDelay":\s*"([\d.]+)s"')
 
 
@@ -88,8 +92,9 @@ class StaleThinkingError(ModelError):
 class RefusedError(ModelError):
     """The provider found fault with the request."""
 
-    def __init__(self, message: str, details: str) -> None:
-        super().__init__(message)
+    def __init__(self, model: str, said: str, advice: str, details: str) -> None:
+        super().__init__(f"The request to {model} failed: {said}. {advice}")
+        self.said = said
         self._details = details
 
     def unknown_among(self, fields: set[str]) -> set[str]:
@@ -130,6 +135,8 @@ def explain(error: Exception, to: Destination) -> ModelError:
         named = NAMED_WINDOW.search(details)
         window = int((named[1] or named[2]).replace(",", "")) if named else None
         return TooLongError(f"The request is too long for {to.model}: {said}", window)
+    if NO_IMAGES.search(details):
+        return RefusedError(to.model, said, "Choose another model with --model.", details)
     if "unexpected response from Ollama" in details:
         # Its errors in mid-stream have no status, and litellm calls them bad requests.
         return TransientError(f"{to.model} failed: {said}", "Ollama's log may say more.")
@@ -143,7 +150,7 @@ def explain(error: Exception, to: Destination) -> ModelError:
     if "UnsupportedParamsError" in kinds and to.effort and "effort" in details:
         # The rest of litellm's message is advice for a programmer.
         said = re.split(r"\.? To drop ", said)[0]
-    return RefusedError(f"The request to {to.model} failed: {said}. {_advice(status, details, to)}", details)
+    return RefusedError(to.model, said, _advice(status, details, to), details)
 
 
 def _connection_fault(kinds: dict[str, Any], message: str, to: Destination) -> TransientError | None:
@@ -180,8 +187,6 @@ def _advice(status: int | None, details: str, to: Destination) -> str:
         return f"It may not take the effort {to.effort!r}. Choose another, or `default`, with --effort or /effort."
     if re.search(r"max_?(output_?|completion_)?tokens", details, re.IGNORECASE):
         return "Set MEM_MAX_OUTPUT_TOKENS to a limit that it takes."
-    if re.search(r"\b(images?|image_url|vision|multimodal)\b", details, re.IGNORECASE):
-        return "It may not take images. Choose another model with --model, or start afresh with /clear."
     address = f" and the address {_without_password(to.url)}, which often ends in /v1" if to.url else ""
     return {
         403: f"Check that the key in {to.key_variable} may use this model.",

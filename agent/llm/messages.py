@@ -6,17 +6,22 @@ A message depends only on the parts up to its own, so that a provider's cache of
 import hashlib
 import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import pairwise
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
 
 from agent.llm.state import Json, Mark, State, state_of
-from agent.llm.types import Call, Prompt, Reply, Request, Result, ToolSpec
+from agent.llm.types import Call, Part, Prompt, Reply, Request, Result, ToolSpec
 from memory.text.encoding import map_strings, storable
+from memory.text.shorten import one_line
+from memory.types import Image
 
 # Providers refuse empty messages, and many chat templates two in a row from the same side.
 NOTHING = "(nothing)"
 GO_ON = "Continue."
+FROM_A_TOOL = "[From a tool's result above, and not from the user: {text}]"
+LABEL_CHARACTERS = 200
 # Mistral takes exactly nine letters and digits, and everyone else takes those too.
 CALL_ID_LENGTH = 9
 
@@ -36,6 +41,10 @@ class Dialect:
     """Fields of its own replies that it has turned down."""
     replies_to_results: bool = False
     """It refuses a user's message straight after a tool's."""
+    images_in_results: bool = False
+    """A tool's result can hold an image."""
+    is_blind: bool = False
+    """It is known to take no images."""
 
 
 def messages_of(request: Request, dialect: Dialect) -> list[Json]:
@@ -46,24 +55,24 @@ def messages_of(request: Request, dialect: Dialect) -> list[Json]:
     def last_role() -> str | None:
         return messages[-1]["role"] if messages else None
 
-    for part in request.parts:
+    for part in request.parts if dialect.images_in_results else _with_images_after_results(request.parts):
         match part:
-            case Prompt(text) if not text.strip():
+            case Prompt(text, ()) if not text.strip():
                 pass
-            case Prompt(text) if last_role() == "user":
-                messages[-1]["content"] += f"\n\n{storable(text)}"
-            case Prompt(text):
+            case Prompt(text, images) if last_role() == "user":
+                messages[-1]["content"] = _joined(messages[-1]["content"], _content(text, images))
+            case Prompt(text, images):
                 if last_role() == "tool" and dialect.replies_to_results:
                     messages.append(_message("assistant", NOTHING))
-                messages.append(_message("user", text))
+                messages.append(_message("user", text, images))
             case Reply():
                 if last_role() in (None, "assistant"):
                     messages.append(_message("user", GO_ON))
                 state = state_of(part, dialect.model)
                 breaks[len(messages)] = state.breaks
                 messages.append(_assistant(part, state, dialect, wire_ids))
-            case Result(call_id, text):
-                messages.append(_message("tool", text) | {"tool_call_id": wire_ids[call_id]})
+            case Result(call_id, text, images):
+                messages.append(_message("tool", text, images) | {"tool_call_id": wire_ids[call_id]})
     if last_role() in (None, "assistant"):
         messages.append(_message("user", GO_ON))
 
@@ -86,8 +95,35 @@ def tool_of(spec: ToolSpec) -> Json:
     return {"type": "function", "function": function}
 
 
-def _message(role: str, text: str) -> Json:
-    return {"role": role, "content": storable(text) if text.strip() else NOTHING}
+def _with_images_after_results(parts: Sequence[Part]) -> Iterator[Part]:
+    """Nothing may come between the results of one reply's calls, so their images follow the last."""
+    for _, group in groupby(parts, type):
+        run = list(group)
+        yield from (replace(part, images=()) if isinstance(part, Result) else part for part in run)
+        for part in run:
+            if isinstance(part, Result) and part.images:
+                yield Prompt(FROM_A_TOOL.format(text=one_line(part.text, LABEL_CHARACTERS)), part.images)
+
+
+def _message(role: str, text: str, images: Sequence[Image] = ()) -> Json:
+    return {"role": role, "content": _content(text, images)}
+
+
+def _content(text: str, images: Sequence[Image]) -> str | list[Json]:
+    """Plain text where it can be, since some servers take nothing else."""
+    text = storable(text) if text.strip() else NOTHING
+    urls = [f"data:{image.media_type};base64,{b64encode(image.data).decode()}" for image in images]
+    return [*_blocks(text), *({"type": "image_url", "image_url": {"url": url}} for url in urls)] if urls else text
+
+
+def _joined(first: str | list[Json], second: str | list[Json]) -> str | list[Json]:
+    if isinstance(first, str) and isinstance(second, str):
+        return f"{first}\n\n{second}"
+    return [*_blocks(first), *_blocks(second)]
+
+
+def _blocks(content: str | list[Json]) -> list[Json]:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
 def _assistant(reply: Reply, state: State, dialect: Dialect, wire_ids: dict[str, str]) -> Json:
@@ -146,5 +182,8 @@ def _system(request: Request, dialect: Dialect) -> list[Json]:
 def _mark_for_the_cache(messages: list[Json]) -> None:
     """Anthropic allows four marks. The instructions have two, and these are the last request's end and this one's."""
     ends = [messages[at - 1] for at, message in enumerate(messages) if message["role"] == "assistant"]
-    for marked in (*ends[-1:], messages[-1]):
+    for message in (*ends[-1:], messages[-1]):
+        # litellm ignores a mark on a user's message that is made of blocks.
+        is_in_blocks = message["role"] == "user" and isinstance(message["content"], list)
+        marked = message["content"][-1] if is_in_blocks else message
         marked["cache_control"] = {"type": "ephemeral"}

@@ -4,6 +4,7 @@ import itertools
 import json
 import logging
 import os
+import re
 import warnings
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
@@ -14,6 +15,7 @@ from typing import Any
 
 from agent.cancel import NEVER, CancelToken
 from agent.events import Event, Notice, Retrying, Stream, Text, Usage
+from agent.formats import images
 from agent.llm.catalog import listing_of
 from agent.llm.deltas import ReplyBuilder, with_nested_json_read
 from agent.llm.errors import (
@@ -27,10 +29,11 @@ from agent.llm.errors import (
 )
 from agent.llm.messages import messages_of, state_fields_in, tool_of
 from agent.llm.providers import OLLAMA
-from agent.llm.routing import ModelSettings, Route, options_with, route_to
+from agent.llm.routing import ModelSettings, Route, options_with, route_to, uses_responses_api
 from agent.llm.text_tools import CallReader, in_text, printed_call
 from agent.llm.think_tags import after_unopened_thinking
-from agent.llm.types import ModelError, Reply, Request
+from agent.llm.types import ModelError, Prompt, Reply, Request, Result
+from agent.llm.vision import parts_with_images, without_images
 from agent.preload import BackgroundImport
 from memory.text.shorten import estimate_tokens
 
@@ -43,6 +46,7 @@ SMALLEST_PAGE_AT = 100_000
 """A price that rises sooner than this is paid: paging so early would cost more in lost context."""
 # litellm passes these finish reasons of Gemini's off as "stop", which would end the turn with no answer.
 BAD_ENDINGS = {"MALFORMED_FUNCTION_CALL", "MALFORMED_RESPONSE", "TOO_MANY_TOOL_CALLS", "UNEXPECTED_TOOL_CALL"}
+IMAGE_DATA = re.compile(r'"url": "data:image/[^"]*"')
 
 
 class LanguageModel:
@@ -50,6 +54,8 @@ class LanguageModel:
         self._settings = settings
         self._stale: set[str] = set()
         self._refused_fields: frozenset[str] = frozenset()
+        self._withheld: set[Prompt | Result] = set()
+        """The parts whose images it is not sent."""
         self._has_been_asked = False
 
     @property
@@ -89,10 +95,27 @@ class LanguageModel:
             )
         self._has_been_asked = True
         # Providers refuse calls in the history of a request that offers no tools.
-        reply = yield from self._retrying(request if request.tools else in_text(request), cancel)
+        reply = yield from self._showing_images(request if request.tools else in_text(request), cancel)
         text = after_unopened_thinking(reply.text) if self._route.dialect.wants_reasoning else reply.text
         calls = tuple(with_nested_json_read(call, request.tools) for call in reply.calls)
         return replace(reply, text=text, calls=calls)
+
+    def _showing_images(self, request: Request, cancel: CancelToken) -> Generator[Event, None, Reply]:
+        """Servers refuse images in too many wordings to list, so any refused request is tried without them."""
+        pictured = parts_with_images(request) - self._withheld
+        if pictured and self._route.dialect.is_blind:
+            yield Notice(f"{self.name} can't see images, so it goes on without them. /model chooses another.")
+        else:
+            try:
+                return (yield from self._retrying(without_images(request, self._withheld), cancel))
+            except RefusedError as refusal:
+                if not pictured:
+                    raise
+                yield Notice(f"{self.name} refused a request with images ({refusal.said}). Going on without them.")
+        reply = yield from self._retrying(without_images(request, self._withheld | pictured), cancel)
+        # Only a reply shows that the images were the cause.
+        self._withheld |= pictured
+        return reply
 
     def _retrying(self, request: Request, cancel: CancelToken) -> Generator[Event, None, Reply]:
         ask = self._ask_in_text if self._settings.text_tools and request.tools else self._ask_natively
@@ -132,11 +155,12 @@ class LanguageModel:
 
     def _ask(self, request: Request, cancel: CancelToken) -> Generator[Event, None, Reply]:
         route = self._route
-        dialect = replace(route.dialect, refused_fields=self._refused_fields)
         options = options_with(_litellm(), route, [tool_of(spec) for spec in request.tools])
+        in_results = route.dialect.images_in_results or uses_responses_api(options)
+        dialect = replace(route.dialect, refused_fields=self._refused_fields, images_in_results=in_results)
         options["messages"] = messages_of(request, dialect)
         builder, usage, finish_reason = ReplyBuilder(dialect), None, None
-        with closing(cancel.watch(self._chunks(options))) as chunks:
+        with closing(cancel.watch(self._chunks(options, request))) as chunks:
             for chunk in chunks:
                 usage = getattr(chunk, "usage", None) or usage
                 for choice in chunk.choices[:1]:
@@ -150,7 +174,7 @@ class LanguageModel:
         yield from builder.end()
         return builder.reply(_priced(usage, route.options["model"]), truncated=finish_reason == "length")
 
-    def _chunks(self, options: dict[str, Any]) -> Generator[Any, None, None]:
+    def _chunks(self, options: dict[str, Any], request: Request) -> Generator[Any, None, None]:
         litellm, last = _litellm(), None
         with _explained(self._route.destination):
             stream = litellm.completion(**options, stream=True, stream_options={"include_usage": True})
@@ -163,7 +187,8 @@ class LanguageModel:
         if not any(getattr(chunk, "usage", None) for chunk in stream.chunks):
             # The provider gave no count, and litellm's own leaves out the tools.
             sent = json.dumps([options["messages"], options.get("tools")], ensure_ascii=False)
-            usage = litellm.Usage(estimate_tokens(sent), getattr(getattr(last, "usage", None), "completion_tokens", 0))
+            size = estimate_tokens(IMAGE_DATA.sub("", sent)) + sum(map(images.tokens_in, request.images))
+            usage = litellm.Usage(size, getattr(getattr(last, "usage", None), "completion_tokens", 0))
             yield SimpleNamespace(choices=[], usage=usage)
 
     def _ask_natively(self, request: Request, cancel: CancelToken) -> Generator[Event, None, Reply]:

@@ -91,6 +91,8 @@ def route_to(litellm: Any, settings: ModelSettings, window: int) -> Route:
         demands_reasoning=provider == "deepseek",
         signs_order=claude and provider in SPEAK_ANTHROPIC,
         replies_to_results=provider == "mistral" or "stral" in model.lower(),
+        images_in_results=claude and provider in SPEAK_ANTHROPIC,
+        is_blind=_is_blind(provider, model),
     )
     options |= _effort(litellm, settings, provider, model, dialect)
     destination = Destination(settings.name, variable, key, base, settings.effort)
@@ -113,6 +115,16 @@ def options_with(litellm: Any, route: Route, tools: list[Json]) -> Json:
     if listing_of(options["model"]).reasons is not False:
         options["extra_body"] = {"include": ["reasoning.encrypted_content"]}
     return options
+
+
+def uses_responses_api(options: Json) -> bool:
+    return "store" in options
+
+
+def _is_blind(provider: str, model: str) -> bool:
+    sees = listing_of(f"{provider}/{model}").sees
+    # For DeepSeek, litellm drops images without a word unless its table says that the model takes them.
+    return not sees if provider == "deepseek" else sees is False
 
 
 def _output_limit(settings: ModelSettings, provider: str, window: int, claude: bool) -> int | None:

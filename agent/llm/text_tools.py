@@ -194,10 +194,10 @@ def _spelled_out(parts: Sequence[Part]) -> Iterator[Part]:
                 names |= {call.id: call.name for call in calls}
                 written = (_json({"name": call.name, "arguments": dict(call.arguments)}) for call in calls)
                 yield Reply("\n".join((text, *(f"<tool_call>\n{call}\n</tool_call>" for call in written))).strip())
-            case Result(call_id, text):
+            case Result(call_id, text, images):
                 # Otherwise a file could close the tag and go on in the user's voice.
                 quoted = re.sub(r"</(?=\s*tool_result)", r"<\\/", text, flags=re.IGNORECASE)
-                yield Prompt(f"<tool_result name={_json(names[call_id])}>\n{quoted}\n</tool_result>")
+                yield Prompt(f"<tool_result name={_json(names[call_id])}>\n{quoted}\n</tool_result>", images)
             case Prompt():
                 yield part
 

@@ -44,10 +44,8 @@ class Transport(httpx.BaseTransport):
         proxy = proxy_for(request.url)
         if proxy is None:
             return self._through(None).handle_request(request)
-        # Desktops write `socks://`. The proxy resolves names, since behind one this machine often can't.
-        address = re.sub(r"^socks5?://", "socks5h://", proxy if "://" in proxy else f"http://{proxy}")
         try:
-            transport = self._through(address)
+            transport = self._through(address_of(proxy))
         except (ValueError, httpx.InvalidURL):
             # The library's own message would quote the value, with any password in it.
             raise httpx.ProxyError(f"{_source_of(proxy)} is not an http, https or socks5 address") from None
@@ -64,6 +62,11 @@ def proxy_for(url: httpx.URL) -> str | None:
     if _is_local(url.host) or _is_in_a_range(url.host, proxies.get("no", "")) or proxy_bypass(url.netloc.decode()):
         return None
     return proxies.get(url.scheme) or proxies.get("all")
+
+
+def address_of(proxy: str) -> str:
+    """Desktops write `socks://`. The proxy resolves names, since behind one this machine often can't."""
+    return re.sub(r"^socks5?://", "socks5h://", proxy if "://" in proxy else f"http://{proxy}")
 
 
 def _is_local(host: str) -> bool:

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from agent.cancel import NEVER, CancelToken
 from agent.events import Event, Usage
 from memory.errors import MemError
+from memory.types import Image
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Prompt:
     """Text on the user's side of the conversation."""
 
     text: str
+    images: tuple[Image, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Reply:
 class Result:
     call_id: str
     text: str
+    images: tuple[Image, ...] = ()
 
 
 Part = Prompt | Reply | Result
@@ -60,6 +63,10 @@ class Request:
     parts: tuple[Part, ...]
     """Each reply's calls are followed at once by their results."""
     tools: tuple[ToolSpec, ...] = ()
+
+    @property
+    def images(self) -> list[Image]:
+        return [image for part in self.parts if not isinstance(part, Reply) for image in part.images]
 
 
 class ModelError(MemError):

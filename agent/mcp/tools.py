@@ -3,9 +3,11 @@
 import hashlib
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from agent.events import Effect
+from agent.formats.images import MOST_IMAGES, ImageError, prepare
 from agent.llm.types import ToolSpec
 from agent.mcp.connection import Connection
 from agent.tool import Output, Tool
@@ -20,7 +22,7 @@ NOT_AT_THE_TOP = ("$schema", "anyOf", "oneOf", "allOf", "enum", "not")
 
 def tool_of(connection: Connection, theirs: ToolSpec) -> Tool:
     def call(**arguments: Any) -> Output:
-        return connection.call(theirs.name, map_strings(arguments, storable))
+        return _with_images_prepared(connection.call(theirs.name, map_strings(arguments, storable)))
 
     spec = offered(connection.name, theirs)
     return Tool(spec, Effect.EXTERNAL, call, subject=tuple(spec.parameters["properties"])[:1])
@@ -30,6 +32,24 @@ def offered(server: str, spec: ToolSpec) -> ToolSpec:
     """One tool that a provider refuses would fail every request."""
     description = head_and_tail(storable(spec.description).strip(), LONGEST_DESCRIPTION)
     return ToolSpec(_name(server, spec.name), description or f"A tool of {server}.", _schema(spec.parameters))
+
+
+def _with_images_prepared(output: Output) -> Output:
+    if not output.images:
+        return output
+    notes, images = [], []
+    for image in output.images[:MOST_IMAGES]:
+        try:
+            prepared = prepare(image.data)
+        except ImageError as error:
+            notes.append(f"[An image is not shown: {error}.]")
+        else:
+            notes.append(f"[{prepared.description}]")
+            images.append(prepared.image)
+    if len(output.images) > MOST_IMAGES:
+        notes.append(f"[Only the first {MOST_IMAGES} of {len(output.images)} images are shown.]")
+    summary = f"{output.summary}, {len(images)} {'image' if len(images) == 1 else 'images'}"
+    return replace(output, text="\n".join(filter(None, [output.text, *notes])), summary=summary, images=tuple(images))
 
 
 def _name(server: str, tool: str) -> str:

@@ -4,9 +4,14 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from agent.events import Effect
+from agent.formats import images, notebooks, syntax
+from agent.formats.notebooks import Notebook
 from agent.tool import Output, ToolError, tool
+from agent.tools import pages
+from agent.tools.edits import Edit
 from agent.workspace import diffs, folders, uncovered
 from agent.workspace.git import Git
 from agent.workspace.paths import Location, Workspace
@@ -14,27 +19,33 @@ from agent.workspace.textfile import TextFile
 from memory.system.disk import write_atomically
 from memory.system.filestate import FOLDER, Change, FileState, fingerprint
 from memory.text.encoding import storable
-from memory.text.shorten import head_and_tail
 
 LARGEST_FILE = 50_000_000
-FOOTER_ROOM = 120
-NEAREST_LIMIT = 3000
+NOTEBOOK_NOTE = (
+    "[A notebook, shown as cells. edit_file works within one cell's source. In `new`, a line `# %% [code]` or "
+    "`# %% [markdown]` starts a new cell, and a cell left empty is removed.]\n"
+)
 
 
 @tool(Effect.READ, "path")
 def read_file(workspace: Workspace, path: str, offset: int = 1, limit: int | None = None, column: int = 1) -> Output:
-    """Read a text file. `offset` is the first line (from 1), `limit` the most lines. A long file comes in pages,
-    each of which says how to go on."""
+    """Read a text file, notebook or image. Lines come as `12→text`, and the prefix is not in the file. `offset` is
+    the first line, `limit` the most lines. A long file comes in pages."""
     if offset < 0 or column < 0 or (limit is not None and limit < 1):
         raise ToolError("`offset`, `limit` and `column` count from 1.")
     place = workspace.locate_to_read(path)
     state = _existing(place)
-    file = _as_text(place, state)
-    note = _encoding_note(file, state)
-    room = workspace.result_limit - len(note)
-    text, summary = _page(diffs.lines_of(file.text), max(offset, 1), limit, max(column, 1), room)
+    if images.is_image(state.data):
+        output = _read_image(place, state.data)
+    else:
+        file = _as_text(place, state)
+        notebook = Notebook.parse(place.name, file.text)
+        note = NOTEBOOK_NOTE if notebook else _encoding_note(file, state)
+        room = max(workspace.page_limit, workspace.result_limit) - len(note)
+        page = pages.page((notebook or file).text, max(offset, 1), limit, max(column, 1), room)
+        output = replace(page, text=note + page.text, lines=None if notebook else page.lines)
     workspace.undo_log.note_read(place.name, state.data)
-    return Output(note + text, summary, read=(str(place),) if place.inside else ())
+    return replace(output, read=(str(place),) if place.inside else ())
 
 
 @tool(Effect.EDIT, "path", asks_with_diff=True)
@@ -43,6 +54,8 @@ def write_file(workspace: Workspace, path: str, content: str) -> Output:
     place = workspace.locate(path)
     if path.endswith("/"):
         raise ToolError(f"{path} names a folder. Give a file's path; its folders are made as needed.")
+    if notebooks.is_notebook(place.name) and not Notebook.parse(place.name, content):
+        raise ToolError(f"{place} is a notebook, so `content` must be its JSON. To change its cells, use edit_file.")
     state = _load(place)
     if state is None:
         _check_new_text(place, content)
@@ -68,35 +81,31 @@ def edit_file(workspace: Workspace, path: str, old: str, new: str, all: bool = F
     file = _as_text(place, state)
     _check_editable(workspace, place, state, file)
     _check_new_text(place, new)
-    if old not in file.text:
-        old = old.replace("\r\n", "\n")
-    new = new.replace("\r\n", "\n")
-    _check_match(place, file.text, old, all)
-    if old == new:
-        raise ToolError("`old` and `new` are the same, line endings aside, so nothing would change.")
-    return _save(workspace, place, state, file.replacing(old, new))
+    edit, notebook = Edit(old, new, all), Notebook.parse(place.name, file.text)
+    if notebook and not _is_about_json(edit, notebook):
+        text, note = edit.in_cells(str(place), notebook)
+        return _save(workspace, place, state, file.rewritten(text), note)
+    edit = edit.fitted(file.text)
+    edit.check(str(place), file.text)
+    return _save(workspace, place, state, file.replacing(edit.old, edit.new), edit.note)
+
+
+def _read_image(place: Location, data: bytes) -> Output:
+    try:
+        prepared = images.prepare(data)
+    except images.ImageError as error:
+        raise ToolError(f"{place} can't be shown: {error}.") from error
+    return Output(f"{place}: {prepared.description}", prepared.description, images=(prepared.image,))
+
+
+def _is_about_json(edit: Edit, notebook: Notebook) -> bool:
+    """A notebook's metadata is in no cell, and is edited like any JSON."""
+    return edit.old in notebook.saved and edit.old not in notebook.text
 
 
 def _check_new_text(place: Location, text: str) -> None:
     if storable(text) != text:
         raise ToolError(f"The text for {place} has a NUL or half a surrogate pair. Write it as an escape sequence.")
-
-
-def _check_match(place: Location, text: str, old: str, every: bool) -> None:
-    if not old:
-        raise ToolError("`old` is empty. Quote the text to replace, or use write_file for a whole file.")
-    first = text.find(old)
-    if first < 0:
-        if near := diffs.nearest(text, old):
-            passage = head_and_tail(near[1], NEAREST_LIMIT)
-            raise ToolError(f"`old` is not in {place}. The nearest match, at line {near[0]}, is:\n{passage}")
-        raise ToolError(f"`old` is not in {place}, nor anything like it. Read the file again.")
-    if not every and (second := text.find(old, first + 1)) >= 0:
-        one, other = (text.count("\n", 0, position) + 1 for position in (first, second))
-        raise ToolError(
-            f"`old` occurs {max(text.count(old), 2)} times in {place}, first at lines {one} and {other}. "
-            "Include more of the lines around it, or set `all`."
-        )
 
 
 def _check_editable(workspace: Workspace, place: Location, state: FileState, file: TextFile) -> None:
@@ -136,7 +145,7 @@ def _existing(place: Location) -> FileState:
 def _as_text(place: Location, state: FileState) -> TextFile:
     file = TextFile.parse(state.data)
     if file is None:
-        raise ToolError(f"{place} is a binary file ({len(state.data):,} bytes). File tools work on text only.")
+        raise ToolError(f"{place} is a binary file ({len(state.data):,} bytes). File tools can't work on it.")
     return file
 
 
@@ -170,35 +179,7 @@ def _check_new_characters(place: Location, old: TextFile, new: TextFile) -> None
         )
 
 
-def _page(lines: list[str], offset: int, limit: int | None, column: int, result_limit: int) -> tuple[str, str]:
-    """The text of one page, and its summary."""
-    if offset > max(len(lines), 1):
-        raise ToolError(f"`offset` is past the end: the file has {_count(len(lines))}.")
-    if not lines:
-        return "[The file is empty.]", "empty"
-    room = max(result_limit - FOOTER_ROOM, FOOTER_ROOM)
-    first, *rest = lines[offset - 1 :][:limit]
-    page = [first[column - 1 :]]
-    if len(page[0]) > room:
-        footer = f"[Line {offset} goes on. Continue with offset={offset}, column={column + room}.]"
-        return f"{page[0][:room]}\n{footer}", f"part of line {offset}"
-    room -= len(page[0])
-    for line in rest:
-        room -= len(line)
-        if room < 0:
-            break
-        page.append(line)
-    last = offset + len(page) - 1
-    span = f"{offset}-{last} of {len(lines)}"
-    footer = f"[Lines {span}. Continue with offset={last + 1}.]" if last < len(lines) else ""
-    return "".join(page) + footer, _count(last) if len(page) == len(lines) else f"lines {span}"
-
-
-def _count(lines: int) -> str:
-    return "1 line" if lines == 1 else f"{lines} lines"
-
-
-def _save(workspace: Workspace, place: Location, before: FileState | None, file: TextFile) -> Output:
+def _save(workspace: Workspace, place: Location, before: FileState | None, file: TextFile, note: str = "") -> Output:
     data = _encoded(place, file)
     if before and before.data == data:
         return Output(f"{place} already holds this text, line endings aside.", "no change")
@@ -221,9 +202,18 @@ def _save(workspace: Workspace, place: Location, before: FileState | None, file:
     if not before or not before.data or workspace.undo_log.has_read(place.name):
         workspace.undo_log.note_read(place.name, data)
 
-    text = f"{'Edited' if before else 'Created'} {place} ({diffs.tally(diff)})."
-    text += " Its other hard links keep the earlier text." if is_linked else ""
-    summary = diffs.tally(diff) + ("" if undoable else ", no undo")
+    note += " Its other hard links keep the earlier text." if is_linked else ""
+    output = _report(place, old, file, diff, note)
+    return output if undoable else replace(output, summary=f"{output.summary}, no undo")
+
+
+def _report(place: Location, old: TextFile | None, new: TextFile, diff: str, note: str) -> Output:
+    error = syntax.new_error(place.name, old.text if old else "", new.text)
+    # The model has just written all of a new file, and gains nothing from reading it back.
+    changes = old and pages.changed_lines(*(notebooks.readable(place.name, file.text) for file in (old, new)))
+    heading = f"{'Edited' if old else 'Created'} {place} ({diffs.tally(diff)}).{note}"
+    text = "\n".join(filter(None, [heading, error, changes]))
+    summary = diffs.tally(diff) + (", syntax error" if error else "")
     return Output(text, summary, diff, changed=(str(place),) if place.inside else ())
 
 

@@ -4,13 +4,17 @@ import math
 import os
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 import regex
 
 from agent.events import Effect
+from agent.formats import notebooks
 from agent.tool import Output, ToolError, tool
+from agent.tools import matches
 from agent.tools.files import LARGEST_FILE
+from agent.tools.matches import SHOWN_OF_A_LINE
 from agent.workspace import globs
 from agent.workspace.git import Git, reachable
 from agent.workspace.paths import Location, Workspace
@@ -19,36 +23,55 @@ from memory.text.encoding import SNIFFED_BYTES, decode, is_binary
 SEARCH_SECONDS = 20.0
 MOST_MATCHES = 200
 MOST_NAMES = 500
-SHOWN_OF_A_LINE = 240
 MOST_REPEATS = 100_000
 NOTE_ROOM = 300
 
+Found = TypeVar("Found")
 
-@tool(Effect.READ, "pattern", "path")
-def grep(workspace: Workspace, pattern: str, path: str = ".") -> Output:
-    """Search files for a regular expression; start it with (?i) to ignore case. `path` is a file or folder.
-    Gives path:line:text, and leaves out ignored and binary files."""
-    expression = _compile(pattern)
+
+@tool(Effect.READ, "pattern", "path", "glob")
+def grep(
+    workspace: Workspace,
+    pattern: str,
+    path: str = ".",
+    glob: str = "",
+    context: int = 0,
+    files_only: bool = False,
+    ignore_case: bool = False,
+) -> Output:
+    """Search a file or folder for a regular expression, leaving out ignored files. `glob` filters files, such as
+    *.py or !tests/**. `context` adds that many lines around each match."""
+    expression = _compile(pattern, regex.IGNORECASE if ignore_case else 0)
+    if context < 0:
+        raise ToolError("`context` is a number of lines, from 0.")
     place = workspace.locate_to_read(path or ".")
     if not place.path.exists():
         raise ToolError(f"{place} does not exist. `path` is a file or folder, relative to the repository's root.")
     names = _files_in(workspace, place) if place.path.is_dir() else [place.name]
     deadline = time.monotonic() + SEARCH_SECONDS
+    is_wanted = _filter(glob, _prefix_of(place), deadline)
     too_large: list[str] = []
     root = f"{workspace.root}/" if place.inside else ""
 
-    def matches() -> Iterator[str]:
-        for name in names:
+    def texts() -> Iterator[tuple[str, str]]:
+        for name in filter(is_wanted, names):
             text = _text_of(root + name)
             if text is None:
                 too_large.append(name)
-            for number, line in _matching_lines(expression, text or "", deadline):
-                yield f"{name}:{number}:{line}"
+            yield name, notebooks.readable(name, text or "")
 
-    lines, note = _gather(matches(), MOST_MATCHES, workspace.result_limit)
-    if too_large and not note:
-        note = f"[Too large to search: {too_large[0]}{' and others' if too_large[1:] else ''}.]"
-    return _report(lines, note, "match", "matches")
+    if files_only:
+        found = (name for name, text in texts() if any(_matching_lines(expression, text, deadline)))
+        listed, note = _gather(found, len, MOST_NAMES, workspace.result_limit)
+        return _report(listed, len(listed), note or _about_skipped(too_large), "file", "files")
+    every = (
+        match
+        for name, text in texts()
+        for match in matches.in_file(name, text, _matching_lines(expression, text, deadline), context)
+    )
+    kept, note = _gather(every, matches.Match.size, MOST_MATCHES, workspace.result_limit)
+    blocks = matches.with_context(kept) if context else matches.alone(kept)
+    return _report(list(blocks), len(kept), note or _about_skipped(too_large), "match", "matches")
 
 
 @tool(Effect.READ, "pattern")
@@ -68,10 +91,25 @@ def glob(workspace: Workspace, pattern: str) -> Output:
         for name in names
         if expression.fullmatch(name[start:], timeout=_left(deadline)) and os.path.lexists(workspace.root / name)
     )
-    return _report(*_gather(found, MOST_NAMES, workspace.result_limit), "file", "files")
+    listed, note = _gather(found, len, MOST_NAMES, workspace.result_limit)
+    return _report(listed, len(listed), note, "file", "files")
 
 
-def _compile(pattern: str) -> "regex.Pattern[str]":
+def _filter(pattern: str, prefix: str, deadline: float) -> Callable[[str], bool]:
+    """Whether a file is to be searched. A pattern may start at the root or at `prefix`, the folder that is searched."""
+    if not (wanted := pattern.removeprefix("!").removeprefix("./")):
+        return lambda _: True
+    wanted = wanted if "/" in wanted.rstrip("/") else f"**/{wanted}"
+    expression = _compile(globs.translate(f"{wanted}**" if wanted.endswith("/") else wanted))
+
+    def is_wanted(name: str) -> bool:
+        spellings = (name.lstrip("/"), name.removeprefix(prefix))
+        return any(expression.fullmatch(each, timeout=_left(deadline)) for each in spellings) != pattern.startswith("!")
+
+    return is_wanted
+
+
+def _compile(pattern: str, flags: int = 0) -> "regex.Pattern[str]":
     if not pattern:
         raise ToolError("`pattern` is empty. Give a regular expression.")
     # Compiling writes counted repeats out in full, and no timeout covers that.
@@ -80,7 +118,7 @@ def _compile(pattern: str) -> "regex.Pattern[str]":
     if nested * max((int(count) or 1 for group, count in counts if not group), default=1) > MOST_REPEATS:
         raise ToolError("The pattern's counted repeats are too large. Use + or * instead.")
     try:
-        return regex.compile(pattern, regex.MULTILINE, cache_pattern=False)
+        return regex.compile(pattern, regex.MULTILINE | flags, cache_pattern=False)
     except (regex.error, RecursionError, ValueError) as error:
         raise ToolError(f"Bad pattern: {error}. Put a backslash before a character that is meant literally.") from error
 
@@ -144,21 +182,25 @@ def _left(deadline: float) -> float:
     return seconds
 
 
-def _gather(found: Iterator[str], most: int, result_limit: int) -> tuple[list[str], str]:
-    """As many lines as fit, and a note if they are not all."""
-    lines: list[str] = []
-    room = result_limit - NOTE_ROOM
+def _gather(found: Iterator[Found], size: Callable[[Found], int], most: int, limit: int) -> tuple[list[Found], str]:
+    """As many as fit in `limit` characters, and a note if they are not all."""
+    kept: list[Found] = []
+    room = limit - NOTE_ROOM
     try:
-        for line in found:
-            room -= len(line) + 1
-            if len(lines) == most or (lines and room < 0):
-                return lines, "[There are more. Narrow the pattern or the path.]"
-            lines.append(line)
+        for each in found:
+            room -= size(each) + 1
+            if len(kept) == most or (kept and room < 0):
+                return kept, "[There are more. Narrow the pattern or the path.]"
+            kept.append(each)
     except TimeoutError:
-        return lines, f"[Stopped unfinished after {SEARCH_SECONDS:g} s. Simplify the pattern or narrow the path.]"
-    return lines, ""
+        return kept, f"[Stopped unfinished after {SEARCH_SECONDS:g} s. Simplify the pattern or narrow the path.]"
+    return kept, ""
 
 
-def _report(lines: list[str], note: str, one: str, many: str) -> Output:
-    text = "\n".join([*lines, note]).rstrip("\n") or f"No {many}."
-    return Output(text, f"{len(lines)}{'+' if note else ''} {one if len(lines) == 1 else many}")
+def _about_skipped(too_large: list[str]) -> str:
+    return f"[Too large to search: {too_large[0]}{' and others' if too_large[1:] else ''}.]" if too_large else ""
+
+
+def _report(blocks: list[str], count: int, note: str, one: str, many: str) -> Output:
+    text = "\n".join([*blocks, note]).rstrip("\n") or f"No {many}."
+    return Output(text, f"{count}{'+' if note else ''} {one if count == 1 else many}")

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from agent.formats.numbering import numbered, without_numbers
 from agent.tool import ToolError
 from agent.tools.files import edit_file, read_file, write_file
 from agent.tools.search import glob, grep
@@ -23,26 +24,30 @@ def test_the_six_schemas_are_small():
     assert len(json.dumps([vars(spec) for spec in specs])) < 3000
 
 
-def test_a_file_is_read_as_it_is(workspace, repo):
+def plain(output):
+    return without_numbers(numbered(output.text))
+
+
+def test_a_file_is_kept_as_it_is_and_numbered_for_the_model(workspace, repo):
     output = read_file(workspace, str(repo / "calc.py"))
-    assert (output.text, output.summary, output.read) == (CALC, "6 lines", ("calc.py",))
-    assert read_file(workspace, "calc.py", 2, 1).text == "    return a - b\n[Lines 2-2 of 6. Continue with offset=3.]"
+    assert CALC in output.text and (output.summary, output.read) == ("6 lines", ("calc.py",))
+    page = read_file(workspace, "calc.py", 2, 1)
+    assert numbered(page.text) == "2→    return a - b\n[Lines 2-2 of 6. Continue with offset=3.]"
+    assert page.lines == range(2, 3)
 
 
 def test_following_the_footers_gives_the_whole_file_within_the_limit(workspace, repo):
-    text = "short\n" * 300 + "".join(map(str, range(2000))) + "\n" + "tail\n" * 300
-    (repo / "long.txt").write_text(text)
+    lines = ["short"] * 300 + ["".join(map(str, range(2000)))] + ["tail"] * 300
+    (repo / "long.txt").write_text("\n".join(lines))
     workspace.result_limit = 1000
-    pages, position = [], {}
-    while True:
-        page = read_file(workspace, "long.txt", **position).text
+    seen, position = [""] * len(lines), {"offset": 1}
+    while position:
+        page = numbered(read_file(workspace, "long.txt", **position).text)
         assert len(page) <= 1000
-        body, *footer = re.split(r"\n\[Line (?=\d+ goes on)|\[Lines ", page)
-        pages.append(body)
-        if not footer:
-            break
-        position = {name: int(value) for name, value in re.findall(r"(offset|column)=(\d+)", footer[0])}
-    assert "".join(pages) == text
+        for number, text in re.findall(r"(?m)^(\d+)→(.*)", page):
+            seen[int(number) - 1] += text
+        position = {name: int(value) for name, value in re.findall(r"(offset|column)=(\d+)", page)}
+    assert seen == lines
 
 
 @pytest.mark.parametrize(
@@ -111,8 +116,8 @@ def test_a_character_that_the_encoding_cannot_hold_is_refused(workspace, repo):
 @pytest.mark.parametrize(("encoding", "line"), SAVED_TEXTS)
 def test_a_file_is_read_searched_and_edited_in_its_own_encoding(workspace, repo, encoding, line):
     (repo / "a.c").write_bytes(f"{line}int limit;\n".replace("\n", "\r\n").encode(encoding))
-    text = read_file(workspace, "a.c").text
-    assert text.endswith(f"{line}int limit;\n") and ("Not UTF-8" in text) == (encoding != "utf-8-sig")
+    text = plain(read_file(workspace, "a.c"))
+    assert text.endswith(f"{line}int limit;") and ("Not UTF-8" in text) == (encoding != "utf-8-sig")
     assert grep(workspace, line[3:8]).text == f"a.c:1:{line.strip()}"
     edit_file(workspace, "a.c", "limit;\n", f"limit; {line}")
     assert (repo / "a.c").read_bytes() == f"{line}int limit; {line}".replace("\n", "\r\n").encode(encoding)
@@ -123,7 +128,7 @@ def test_a_file_is_read_searched_and_edited_in_its_own_encoding(workspace, repo,
 def test_a_file_whose_encoding_is_a_weak_guess_takes_only_ascii(workspace, repo, encoding, comments):
     saved = comments.encode(encoding, "ignore")
     (repo / "a.py").write_bytes(saved + b"x = 1\n")
-    note, text = read_file(workspace, "a.py").text.split("\n", 1)
+    note, text = f"{plain(read_file(workspace, 'a.py'))}\n".split("\n", 1)
     assert "weak guess" in note
     with pytest.raises(ToolError, match=r"weak guess.*iconv"):
         edit_file(workspace, "a.py", "x = 1", "x = 2 # 注文")

@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from agent.formats.numbering import numbered
 from agent.tool import ToolError
 from agent.tools import search
 from agent.tools.search import glob, grep
@@ -24,7 +25,7 @@ def fill(folder, files):
 def test_grep_gives_path_line_and_text(workspace):
     output = grep(workspace, r"(?i)^DEF \w+")
     assert (output.text, output.summary) == ("calc.py:1:def add(a, b):\ncalc.py:5:def double(a):", "2 matches")
-    assert grep(workspace, "^$", "calc.py").text == "calc.py:3:\ncalc.py:4:"
+    assert numbered(grep(workspace, "^$", "calc.py").text) == "calc.py:3:\ncalc.py:4:"
 
 
 @pytest.mark.parametrize("kind", ["repository", "no commit", "plain folder", "broken .git"])
@@ -74,8 +75,9 @@ def test_a_long_line_is_cut_around_its_match(workspace, repo):
 def test_too_many_matches_are_cut_with_a_note(workspace, repo):
     fill(repo, {"many": "walrus\n" * 1000})
     workspace.result_limit = 1000
-    text = grep(workspace, "walrus").text
-    assert len(text) <= 1000 and "There are more" in text
+    for options in ({}, {"context": 3}):
+        text = numbered(grep(workspace, "walrus", **options).text)
+        assert len(text) <= 1000 and "There are more" in text
 
 
 def test_a_pathological_pattern_is_stopped(workspace, repo, monkeypatch):
@@ -115,3 +117,39 @@ def test_files_outside_the_repository_are_named_in_full(workspace, tmp_path):
     fill(tmp_path, {"notes/a.md": "walrus"})
     assert grep(workspace, "walrus", "../notes").text == f"{tmp_path}/notes/a.md:1:walrus"
     assert glob(workspace, "../notes/*.md").text == f"{tmp_path}/notes/a.md"
+
+
+def test_context_joins_matches_that_are_near_each_other(workspace, repo):
+    fill(repo, {"a.txt": "walrus\nb\nc\nwalrus\nwalrus\nf\ng\nh\ni\nwalrus\n", "b.txt": "x\nwalrus"})
+    output = grep(workspace, "walrus", context=1)
+    assert numbered(output.text).split("\n") == [
+        *("a.txt:1,4,5", "1→walrus", "2→b", "3→c", "4→walrus", "5→walrus", "6→f"),
+        *("a.txt:10", "9→i", "10→walrus"),
+        *("b.txt:2", "1→x", "2→walrus"),
+    ]
+    assert output.summary == "5 matches"
+
+
+@pytest.mark.parametrize("options", [{}, {"context": 2}])
+def test_no_number_is_stored_between_neighbouring_lines(workspace, repo, options):
+    fill(repo, {"a.txt": "my knee\nsurgery went well\n"})
+    assert "knee\nsurgery" in grep(workspace, "knee|surgery", **options).text
+
+
+@pytest.mark.parametrize(
+    ("options", "found"),
+    [
+        ({}, "a.py src/b.py src/c.ts"),
+        ({"ignore_case": True}, "a.py src/b.py src/c.ts src/deep/d.py"),
+        ({"glob": "*.py"}, "a.py src/b.py"),
+        ({"glob": "*.{ts,tsx}"}, "src/c.ts"),
+        ({"glob": "!src/**"}, "a.py"),
+        ({"glob": "!src/"}, "a.py"),
+        ({"glob": "src/*.py", "path": "src"}, "src/b.py"),
+        ({"glob": "deep/*", "path": "src", "ignore_case": True}, "src/deep/d.py"),
+        ({"glob": "*.py", "path": "src/b.py"}, "src/b.py"),
+    ],
+)
+def test_filters_choose_the_files(workspace, repo, options, found):
+    fill(repo, dict.fromkeys(["a.py", "src/b.py", "src/c.ts"], "walrus\nwalrus") | {"src/deep/d.py": "WALRUS"})
+    assert grep(workspace, "walrus", files_only=True, **options).text.split() == found.split()

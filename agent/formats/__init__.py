@@ -1,0 +1,1 @@
+"""How text files, notebooks, images and web pages are put before a model."""

@@ -23,6 +23,7 @@ from agent.events import (
     ToolStarted,
     Usage,
 )
+from agent.formats.numbering import numbered
 from agent.hooks.base import LoopHooks
 from agent.hooks.repeats import RepeatGuard, StuckError
 from agent.llm.types import Call, Model, ModelError, Reply, Request, TooLongError
@@ -146,7 +147,7 @@ class Agent:
             output = hook.after_call(call, output)
         if not output.is_deferred:
             self._record.result(call, output)
-        yield ToolFinished(call.name, output.text, output.failed, call.id, output.summary, output.diff)
+        yield ToolFinished(call.name, numbered(output.text), output.failed, call.id, output.summary, output.diff)
         return call, output
 
     def run_call(self, call: Call) -> Generator[Event, None, Output]:

@@ -29,9 +29,10 @@ from agent.inbox import Inbox
 from agent.llm.types import Call, Model, Request
 from agent.loop import Agent
 from agent.prompts import prompt
+from agent.record import attach
 from agent.subagents import Subagents
 from agent.tool import Tool
-from agent.tools import files, search, shell
+from agent.tools import files, search, shell, web
 from agent.tools.memory import SESSION_TOOLS
 from agent.tools.memory_context import MemoryContext
 from agent.workspace.jobs import Jobs
@@ -44,7 +45,16 @@ from memory.ids import memory_id
 from memory.sessions.journal import Journal
 from memory.types import Message, Role
 
-CODING_TOOLS = (files.read_file, files.write_file, files.edit_file, shell.shell, shell.job, search.grep, search.glob)
+CODING_TOOLS = (
+    files.read_file,
+    files.write_file,
+    files.edit_file,
+    shell.shell,
+    shell.job,
+    search.grep,
+    search.glob,
+    web.web_fetch,
+)
 WRITING_TOOLS = {tool.spec.name for tool in CODING_TOOLS if tool.effect is not Effect.READ}
 
 
@@ -156,7 +166,7 @@ class CodingSession:
         with self.journal.together():
             asked = self.journal.add(Role.USER, text, origin)
             for attachment in attachments:
-                self._attach(attachment)
+                attach(self.journal, attachment)
         return asked
 
     def _recall_for(self, asked: Message, attachments: Sequence[Attachment]) -> Iterator[Event]:
@@ -235,20 +245,14 @@ class CodingSession:
 
     def _system(self) -> Instructions:
         self.workspace.result_limit = self.pager.layout.result_limit
+        self.workspace.page_limit = self.pager.layout.page_limit
         return instructions.with_core(self._memory, *self._instructions)
-
-    def _attach(self, attachment: Attachment) -> None:
-        name, data = attachment.name, attachment.data
-        paths = [] if data is None else [name]
-        self.journal.add(Role.ATTACHMENT, f"{name}\n{attachment.text}", Origin.OBSERVED, files=paths)
-        if data is not None:
-            self.journal.undo_log.note_read(name, data)
 
     def _attach_output_of(self, command: str) -> Iterator[Event]:
         call = Call(memory_id(), shell.shell.spec.name, {"command": command})
         yield ToolStarted(call.name, call.arguments, call.id, Effect.EXECUTE, command)
         output = yield from self._agent(self._guards()).run_call(call)
-        self._attach(Attachment(f"The output of `{command}`", output.text))
+        attach(self.journal, Attachment(f"The output of `{command}`", output.text))
         yield ToolFinished(call.name, output.text, output.failed, call.id, output.summary)
 
     def _ids_in_full(self) -> frozenset[str]:

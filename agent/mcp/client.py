@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import math
+from base64 import b64decode
 from collections.abc import AsyncIterator, Callable, Mapping
 from concurrent.futures import CancelledError, Future
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -25,6 +26,7 @@ from agent.tool import Output, ToolError
 from memory.errors import MemError
 from memory.text.encoding import storable
 from memory.text.shorten import one_line
+from memory.types import Image
 
 CONNECT_SECONDS = 120
 """`npx` and `uvx` may have to download the server first."""
@@ -154,10 +156,18 @@ def _brief(cause: object) -> str:
 
 
 def _output_of(result: types.CallToolResult) -> Output:
-    text = "\n".join(map(_text_of, result.content))
+    text = "\n".join(_text_of(block) for block in result.content if not isinstance(block, types.ImageContent))
     if not text and result.structured_content is not None:
         text = json.dumps(result.structured_content, ensure_ascii=False)
-    return Output(text, f"{len(text):,} characters", failed=result.is_error)
+    images = tuple(_image_of(block) for block in result.content if isinstance(block, types.ImageContent))
+    return Output(text, f"{len(text):,} characters", failed=result.is_error, images=images)
+
+
+def _image_of(block: types.ImageContent) -> Image:
+    try:
+        return Image(block.mime_type, b64decode(block.data))
+    except ValueError:
+        return Image(block.mime_type, b"")  # It is reported like any damaged image, and the result's text is kept.
 
 
 def _text_of(block: types.ContentBlock) -> str:

@@ -210,7 +210,7 @@ def _save(workspace: Workspace, place: Location, before: FileState | None, file:
 def _report(place: Location, old: TextFile | None, new: TextFile, diff: str, note: str) -> Output:
     error = syntax.new_error(place.name, old.text if old else "", new.text)
     # The model has just written all of a new file, and gains nothing from reading it back.
-    changes = old and pages.changed_lines(*(notebooks.readable(place.name, file.text) for file in (old, new)))
+    changes = pages.changed_lines(*(notebooks.readable(place.name, file.text) for file in (old, new))) if old else ""
     heading = f"{'Edited' if old else 'Created'} {place} ({diffs.tally(diff)}).{note}"
     text = "\n".join(filter(None, [heading, error, changes]))
     summary = diffs.tally(diff) + (", syntax error" if error else "")

@@ -40,6 +40,10 @@ class Workspace:
         self.undo_log = undo_log
         self.cancel: CancelToken = NEVER
         self.result_limit = RESULT_CHARACTERS
+        self.page_limit = 0
+        """In a large window, a page of a file may be longer than other results."""
+        self.web_pages: dict[str, str] = {}
+        """By URL, the last few, so that reading on needs no new request."""
         self.readable: tuple[Path, ...] = ()
         """Folders outside the root that may be read unasked: those of the user's skills."""
         self.jobs = Jobs()

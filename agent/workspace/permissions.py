@@ -78,6 +78,7 @@ class Permissions:
         self._root = root
         self._unsaved: set[str] = set()
         self._tools: set[str] = set()
+        self._hosts: set[str] = set()
         self._call_id = ""
 
     @property
@@ -158,6 +159,12 @@ class Permissions:
 
     def require_outside_read(self, name: str) -> None:
         self.require(Question("Read outside the repository", name, is_diff=False, always=None))
+
+    def require_host(self, host: str, detail: str) -> None:
+        """A fetch changes nothing here, so plan mode and a read-only session ask too. Its URL can carry data out."""
+        question = Question(f"Fetch a page from {host}", detail, is_diff=False, always=f"{host}, until mem exits")
+        if host not in self._hosts and self.require(question) is Choice.ALWAYS:
+            self._hosts.add(host)
 
     def require_edit(self, title: str, diff: str, *, ordinary: bool) -> None:
         """An ordinary edit is inside the repository and outside `.git`."""

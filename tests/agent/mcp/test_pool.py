@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import time
+from base64 import b64encode
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from agent.tool import ToolError
 from agent.workspace.permissions import Allow, Choice, Permissions
 from memory import Scope
 from tests.agent.mcp import tickets
+from tests.pictures import picture
 from tests.workspaces import User, use
 
 UNRULY = (sys.executable, "-S", str(Path(__file__).with_name("unruly.py")))
@@ -207,18 +209,23 @@ def test_a_call_that_times_out_or_is_interrupted_is_cancelled_and_the_server_ser
     eventually(lambda: json.loads(tools["u__state"]({}).text)["cancelled"] == 2)
 
 
+def test_a_servers_images_reach_the_model_and_a_damaged_one_is_named(connect):
+    given = [b64encode(picture().data).decode(), "aGk=", "é"]
+    content = [{"type": "image", "data": data, "mimeType": "image/jpeg"} for data in given]
+    output = by_name(connect(unruly("reply")))["u__reply"]({"result": {"content": content}})
+    assert output.images == (picture(),) and output.text.count("damaged") == 2
+
+
 def test_whatever_a_server_replies_becomes_storable_text_or_a_clear_error(connect):
     tools = by_name(connect(unruly("reply", "garble", "state")))
     content = [
         {"type": "text", "text": "Here:"},
-        {"type": "image", "data": "aGk=", "mimeType": "image/png"},
         {"type": "resource", "resource": {"uri": "note:1", "text": "walrus"}},
         {"type": "resource", "resource": {"uri": "note:2", "blob": "aGk="}},
         {"type": "resource_link", "uri": "note:3", "name": "third"},
     ]
     assert tools["u__reply"]({"result": {"content": content}}).text.split("\n") == [
         "Here:",
-        "[image, image/png, not shown]",
         "[resource note:1]",
         "walrus",
         "[binary resource note:2, not shown]",

@@ -2,9 +2,41 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from memory.system.git import ask_git
+from memory.system.git import ask_git, origin_of
+
+
+@dataclass
+class Repository:
+    """The ways in which other tools name it. Git is asked for each at its first use."""
+
+    root: Path
+
+    @cached_property
+    def worktrees(self) -> list[Path]:
+        return worktrees(self.root)
+
+    @cached_property
+    def url(self) -> str:
+        return origin_of(self.root)
+
+    @cached_property
+    def first_commits(self) -> list[str]:
+        return (ask_git(self.root, "rev-list", "--max-parents=0", "HEAD") or "").split()
+
+    def holds(self, cwd: object) -> bool:
+        """Whether a session that ran there was this repository's, rather than another's inside or beside it."""
+        with suppress(OSError, ValueError):
+            if isinstance(cwd, str) and Path(cwd).is_absolute():
+                start = Path(os.path.realpath(cwd))
+                for folder in (start, *start.parents):
+                    if folder in self.worktrees or (folder / ".git").exists():
+                        return folder in self.worktrees
+        return False
 
 
 def relative_files(root: Path, names: Iterable[str], cwd: str | None) -> tuple[str, ...]:

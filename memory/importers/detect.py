@@ -1,12 +1,24 @@
 """The formats, and telling from a file's first lines which one it has."""
 
+import sqlite3
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from memory import export
 from memory.errors import InputError
-from memory.importers.formats import aider, claude_code, codex, documents, gemini, letta, plain
+from memory.importers.formats import (
+    aider,
+    claude_code,
+    codex,
+    copilot,
+    cursor,
+    documents,
+    gemini,
+    letta,
+    opencode,
+    plain,
+)
 from memory.importers.record import Record
 from memory.text.reader import HEAD_LINES, READ_ERRORS, Row, Source
 
@@ -19,22 +31,28 @@ class Format:
 
 
 AIDER = Format("aider", aider.read)
+CURSOR = Format("cursor", cursor.read)
 DOCUMENT = Format("document", documents.read)
 EXPORT = Format("export", lambda _: iter(()))
 """It holds more than records, and `memory.export` reads it."""
+OPENCODE_DATABASE = Format("opencode", lambda _: iter(()))
+"""It holds the sessions of every project, so `opencode.read_database` has to be told which."""
 JSON_FORMATS: dict[Format, Callable[[Row], bool]] = {
     EXPORT: export.recognises,
     Format("claude-code", claude_code.read): claude_code.recognises,
     Format("codex", codex.read): codex.recognises,
     Format("gemini", gemini.read): gemini.recognises,
     Format("letta", letta.read): letta.recognises,
+    Format("opencode", opencode.read): opencode.recognises,
+    Format("copilot", copilot.read): copilot.recognises,
+    CURSOR: cursor.recognises,
     Format("plain", plain.read): plain.recognises,
 }
 """The first row that any of them recognises decides. The plain format asks the least of a row, so it comes last."""
 
 KNOWN = (
-    "mem imports its own exports, the histories of Claude Code, Codex, Gemini CLI, Letta Code and aider, JSON Lines "
-    'with a "text" on each line, and .md, .rst and .txt documents.'
+    "mem imports its own exports, the histories of Claude Code, Codex, Gemini CLI, opencode, Cursor, Copilot CLI, "
+    'Letta Code and aider, JSON Lines with a "text" on each line, and .md, .rst and .txt documents.'
 )
 
 
@@ -46,7 +64,9 @@ def detect(path: Path) -> Format:
             raise InputError(f"{path} is not a regular file. Save its content to one, and import that.")
         faults: list[str] = []
         source = Source(path, lambda _, line, reason: faults.append(f" (line {line}: {reason})"))
-    except READ_ERRORS as error:
+        if opencode.recognises_database(path):
+            return OPENCODE_DATABASE
+    except (*READ_ERRORS, sqlite3.Error) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{path} can't be read: {cause}. Check the path and the file.") from error
     if source.binary:
@@ -58,6 +78,8 @@ def detect(path: Path) -> Format:
             for format, recognises in JSON_FORMATS.items():
                 if recognises(row):
                     return format
+    if cursor.recognises_text(source):
+        return CURSOR
     if "aider" in path.name + source.start and aider.recognises(source):
         return AIDER
     if document and (not source.size or next(source.lines(), None) is not None):

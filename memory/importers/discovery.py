@@ -6,36 +6,20 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from memory.errors import InputError
-from memory.importers import checkout
+from memory.importers.checkout import Repository
 from memory.importers.detect import detect
-from memory.importers.formats import aider, codex
+from memory.importers.formats import aider, codex, copilot, cursor, opencode
 from memory.importers.formats.blocks import mapping, string
 from memory.importers.record import Found
-from memory.system.git import bare_url, origin_of
+from memory.system.git import bare_url
 from memory.text.reader import READ_ERRORS, Row, Source
 
 HEAD_ROWS = 100
 CLAUDE_SLUG_LENGTH = 200
-
-
-@dataclass(frozen=True)
-class Repository:
-    worktrees: list[Path]
-    url: str
-
-    def holds(self, cwd: object) -> bool:
-        """Whether a session that ran there was this repository's, rather than another's inside or beside it."""
-        with suppress(OSError, ValueError):
-            if Path(string(cwd)).is_absolute():
-                start = Path(os.path.realpath(string(cwd)))
-                for folder in (start, *start.parents):
-                    if folder in self.worktrees or (folder / ".git").exists():
-                        return folder in self.worktrees
-        return False
 
 
 def discover(root: Path, environ: Mapping[str, str]) -> list[Found]:
@@ -46,12 +30,15 @@ def discover(root: Path, environ: Mapping[str, str]) -> list[Found]:
             return Path(environ[variable])
         return Path(environ["HOME"], default) if environ.get("HOME") else None
 
-    repository = Repository(checkout.worktrees(root), origin_of(root))
+    repository = Repository(root)
     searches: dict[str, tuple[Callable[[Path, Repository], Iterator[Path]], Path | None]] = {
         "Claude Code": (_claude_code, folder("CLAUDE_CONFIG_DIR", ".claude")),
         "Codex": (_codex, folder("CODEX_HOME", ".codex")),
         "Gemini CLI": (_gemini, folder("GEMINI_CLI_HOME", "")),
         "Letta Code": (_letta, folder("LETTA_LOCAL_BACKEND_DIR", ".letta/lc-local-backend")),
+        "opencode": (partial(_opencode, environ.get("OPENCODE_DB")), folder("XDG_DATA_HOME", ".local/share")),
+        "Cursor": (_cursor, folder("CURSOR_DATA_DIR", ".cursor")),
+        "Copilot CLI": (_copilot, folder("COPILOT_HOME", ".copilot")),
         "aider": (_aider, root),
     }
     found = []
@@ -105,6 +92,46 @@ def _letta(home: Path, repository: Repository) -> Iterator[Path]:
     for path in home.glob("conversations/*/messages.jsonl"):
         if repository.holds(_first(path, lambda row: row.get("cwd"))):
             yield path
+
+
+def _opencode(database: str | None, data: Path, repository: Repository) -> Iterator[Path]:
+    home = data / "opencode"
+    for path in (*home.glob("opencode*.db"), *([home / database] if database else [])):
+        if path.is_file() and opencode.has_sessions_of(path, repository):
+            yield path
+    for path in home.glob("storage/session/*/ses_*.json"):
+        if _first(path, lambda session: not session.get("parentID") and opencode.belongs_to(session, repository)):
+            yield path
+
+
+def _cursor(home: Path, repository: Repository) -> Iterator[Path]:
+    for project in home.glob("projects/*"):
+        # A transcript does not say where it ran, and a slug is shared by `shop/api` and `shop-api`.
+        near = (worktree for worktree in repository.worktrees if project.name.startswith(_cursor_slug(worktree)))
+        named = _first(project / ".workspace-trusted", lambda row: row.get("workspacePath"))
+        folders = [named] if named else [str(it) for worktree in near for it in _slugged(project.name, worktree.parent)]
+        if folders and all(map(repository.holds, folders)):
+            found = [path for pattern in ("*.*", "*/*.*") for path in (project / cursor.FOLDER).glob(pattern)]
+            converted = {path.stem for path in found if path.suffix == ".jsonl"}
+            yield from (path for path in found if path.suffix == (".jsonl" if path.stem in converted else ".txt"))
+
+
+def _cursor_slug(folder: Path) -> str:
+    return re.sub(r"[^a-zA-Z0-9]+", "-", str(folder)).strip("-")
+
+
+def _slugged(slug: str, start: Path) -> Iterator[Path]:
+    """The folders under `start` to which Cursor gives this slug."""
+    for folder in start.glob("*"):
+        if (own := _cursor_slug(folder)) == slug and folder.is_dir():
+            yield folder
+        elif slug.startswith(f"{own}-") and not folder.is_symlink():
+            yield from _slugged(slug, folder)
+
+
+def _copilot(home: Path, repository: Repository) -> Iterator[Path]:
+    for pattern in ("session-state/*/events.jsonl", "session-state/*.jsonl"):
+        yield from (path for path in home.glob(pattern) if repository.holds(_first(path, copilot.folder_of)))
 
 
 def _aider(_: Path, repository: Repository) -> Iterator[Path]:

@@ -14,7 +14,8 @@ from memory import index
 from memory.errors import InputError
 from memory.importers import checkout
 from memory.importers.dedupe import keyed
-from memory.importers.detect import DOCUMENT, EXPORT, KNOWN, Format, detect
+from memory.importers.detect import DOCUMENT, EXPORT, KNOWN, OPENCODE_DATABASE, Format, detect
+from memory.importers.formats import opencode
 from memory.importers.record import Record
 from memory.importers.writer import Batch, Writer, batches
 from memory.store import imports
@@ -55,6 +56,8 @@ def import_paths(
         if format is EXPORT:
             warn(f"{path} was skipped: an export writes core and speaks as you. If it is yours, import it by name.")
             continue
+        if format is OPENCODE_DATABASE and not opencode.has_sessions_of(path, checkout.Repository(root)):
+            warn(f"{path} has no session of this repository. To bring in another's, save it with `opencode export`.")
         try:
             source = Source(path, skips.add)
         except READ_ERRORS as error:
@@ -103,9 +106,15 @@ def _history(root: Path, source: Source, format: Format) -> Iterator[Batch]:
             files=checkout.relative_files(root, record.files, record.cwd),
             foreign=record.foreign or tracked,
         )
-        for record in _dated(format.read(source), source.modified)
+        for record in _dated(_read(root, source, format), source.modified)
     )
     return batches(keyed(format.name, records))
+
+
+def _read(root: Path, source: Source, format: Format) -> Iterator[Record]:
+    if format is OPENCODE_DATABASE:
+        return opencode.read_database(source, checkout.Repository(root))
+    return format.read(source)
 
 
 def _dated(records: Iterable[Record], fallback: datetime) -> Iterator[Record]:

@@ -17,7 +17,7 @@ from cli.ui.progress import Meter
 from memory import InputError, Memory
 from memory.errors import NotTheUserError
 from memory.home.location import Place, default_home, locate
-from memory.types import Progress
+from memory.types import Progress, Warn
 
 if TYPE_CHECKING:
     from agent.llm.model import LanguageModel
@@ -59,7 +59,16 @@ def open_all(flags: Mapping[str, object] | None = None, progress: Progress | Non
     if opened := shared.get():
         yield opened
         return
-    here = place()
+    with open_in(working_folder(), warn, flags, progress) as opened:
+        yield opened
+
+
+@contextmanager
+def open_in(
+    folder: Path, warn: Warn, flags: Mapping[str, object] | None = None, progress: Progress | None = None
+) -> Iterator[Opened]:
+    """The memory and the settings of any folder."""
+    here = locate(folder, default_home(), warn)
     chosen = settings.load(here, flags)
     with (
         closing(Meter()) as meter,

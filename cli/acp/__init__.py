@@ -1,0 +1,1 @@
+"""`mem acp`: the assistant in an editor, over the Agent Client Protocol."""

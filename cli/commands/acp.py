@@ -1,0 +1,33 @@
+"""`mem acp`"""
+
+import os
+import stat
+import sys
+from typing import Annotated, TextIO
+
+from typer import Option
+
+from memory import InputError
+
+ZED_SETTING = '{"agent_servers": {"mem": {"type": "custom", "command": "mem", "args": ["acp"]}}}'
+
+
+def acp(
+    model: Annotated[str | None, Option("--model", "-m", metavar="NAME", help="Any litellm model name.")] = None,
+    yes: Annotated[bool, Option("--yes", "-y", help="Start each session with edits and commands allowed.")] = False,
+    read_only: Annotated[bool, Option("--read-only", help="Allow neither edits nor commands.")] = False,
+) -> None:
+    """Be an editor's assistant, over the Agent Client Protocol."""
+    if yes and read_only:
+        raise InputError("--read-only and --yes don't go together. Drop one.")
+    if not (_is_pipe(sys.stdin) and _is_pipe(sys.stdout)):
+        raise InputError(f"An editor starts `mem acp`, and talks to it through pipes. Zed's setting is:\n{ZED_SETTING}")
+    from agent.launch import Launch
+    from cli.acp.server import serve
+
+    serve(Launch(allow="all" if yes else "nothing" if read_only else "ask"), {"model": model})
+
+
+def _is_pipe(stream: TextIO | None) -> bool:
+    """Node gives its children sockets instead."""
+    return stream is not None and stat.S_IFMT(os.fstat(stream.fileno()).st_mode) in (stat.S_IFIFO, stat.S_IFSOCK)

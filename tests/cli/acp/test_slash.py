@@ -1,0 +1,55 @@
+import pytest
+from acp import RequestError
+
+from tests.memory.importers.library import write
+from tests.scripted import SUMMARY, call, say
+
+
+def test_custom_commands_and_skills_are_offered_and_run(editor, repo, endpoint):
+    write(repo / ".claude/commands/ship.md", "---\ndescription: Ship\nargument-hint: WHAT\n---\nShip $ARGUMENTS now.")
+    write(repo / ".claude/skills/deploy/SKILL.md", "---\nname: deploy\ndescription: Deploy\n---\nTwice.")
+    editor.open()
+    offered = {it.name: it for it in editor.got("available_commands_update")[0].available_commands}
+    assert {"recall", "undo", "deploy"} < offered.keys() and offered["ship"].input.root.hint == "WHAT"
+    editor.send("/ship the walrus", script=[say()])
+    assert "Ship the walrus now." in endpoint.requests[0].text
+
+
+def test_a_mistyped_command_is_refused_but_a_message_may_start_with_a_path(editor):
+    for typed, cause in (("/recal", "mean /recall"), ("/recall", "followed by"), ("/remember --at 1 x", "--core")):
+        with pytest.raises(RequestError, match=cause):
+            editor.send(typed)
+    editor.send("/checkout returns 500", script=[say()])
+    assert editor.reply == "Done."
+
+
+def test_memory_is_written_searched_shown_and_erased_with_no_model_call(editor, mem, endpoint):
+    editor.send("/remember The walrus needs --force to start.")
+    editor.send("/remember --core --global Indent with tabs.")
+    editor.send("/recall walrus")
+    assert "The walrus needs --force to start." in editor.reply
+    editor.send("/memory")
+    assert editor.reply.index("Global core") < editor.reply.index("with tabs.") < editor.reply.index("walrus")
+    editor.send("/forget walrus", answers=["reject_once"])
+    assert "needs --force" in editor.questions[0].content[0].content.text and mem.files_holding("walrus")
+    editor.send("/forget walrus", answers=["allow_once"])
+    assert "Erased 1" in editor.reply and not mem.files_holding("walrus") and not endpoint.requests
+
+
+def test_undo_why_and_compact_act_on_this_session(editor, repo, endpoint):
+    editor.send("Go", script=[call("write_file", path="a.txt", content="x"), say()], answers=["allow_once"])
+    editor.send("/why")
+    assert "Created a.txt" in editor.reply
+    editor.send("/undo")
+    assert "- a.txt" in editor.reply and not (repo / "a.txt").exists()
+    editor.send("/compact")
+    editor.send("Again", script=[say()])
+    assert SUMMARY in endpoint.requests[-1].text
+
+
+def test_what_init_proposes_waits_until_it_is_kept(editor, mem):
+    proposal = call("core_memory_append", section="Project", text="Tests run with pytest.")
+    editor.send("/init", script=[proposal, say()], answers=["reject_once"])
+    assert "Left for /review: 1 proposal" in editor.reply and len(mem.json("review")) == 1
+    editor.send("/review", answers=["allow_once"])
+    assert "Kept: 1 proposal" in editor.reply and "pytest" in mem("core")

@@ -16,7 +16,12 @@ from cli.ui.console import safe
 from memory.text.encoding import change_json, storable
 from memory.text.shorten import head_and_tail
 
-Content = schema.ContentToolCallContent | schema.FileEditToolCallContent | schema.TerminalToolCallContent
+Content = (
+    schema.ContentToolCallContent
+    | schema.FileEditToolCallContent
+    | schema.TerminalToolCallContent
+    | schema.ToolCallContentSession
+)
 
 LONGEST_OUTPUT = 8000
 KINDS_BY_NAME: dict[str, schema.ToolKind] = {

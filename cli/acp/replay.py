@@ -49,8 +49,8 @@ def _results(messages: Sequence[Message]) -> dict[int, Message]:
 
 def _call(call: Message, result: Message | None, root: Path) -> schema.ToolCallStart:
     name, arguments = call.entry.tool or "", _arguments(call.text)
-    about = (tool.effect, tool.subject_of(arguments)) if (tool := TOOLS.get(name)) else (None, "")
-    shown = calls.started(call.entry.id, name, arguments, *about, root)
+    effect, subject = (tool.effect, tool.subject_of(arguments)) if (tool := TOOLS.get(name)) else (None, "")
+    shown = calls.started(call.entry.id, name, arguments, effect, subject, root)
     shown.status = "completed" if result and not result.failed else "failed"
     shown.content = calls.output(result.text if result else "")
     if shown.kind == "edit" and shown.status == "completed" and shown.locations:

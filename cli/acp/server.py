@@ -93,9 +93,11 @@ class Server:
     async def load_session(
         self, cwd: str, session_id: str, mcp_servers: Sequence[Offered] | None = None, **_: Any
     ) -> schema.LoadSessionResponse:
-        if self._find(session_id):
-            await self.close_session(session_id)
-        worker = await self._open(cwd, mcp_servers, resume=session_id)
+        if worker := self._find(session_id):
+            with _explained():
+                await worker.run(Conversation.show_history)
+        else:
+            worker = await self._open(cwd, mcp_servers, resume=session_id)
         worker.introduce()
         return schema.LoadSessionResponse(modes=worker.conversation.modes)
 

@@ -65,7 +65,7 @@ def forget(front: Front, what: str) -> str:
     if not front.questions.confirm_forget(front.memory, plan):
         return "Nothing was erased."
     receipt = front.memory.forget(plan.target)
-    check = "A check found none of it." if receipt.verified else "**That could not be verified.** Run `mem doctor`."
+    check = "That was verified." if receipt.verified else "**That could not be verified.** Run `mem doctor`."
     return (
         f"Erased {tally(receipt.counts)}. {check}\n\nOut of reach: this editor's copy of the conversation, the work "
         "tree, git history, other agents' transcripts, backups, and what a provider was sent."

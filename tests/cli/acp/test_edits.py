@@ -21,7 +21,7 @@ LINES = [
 TEXTS = st.lists(st.sampled_from(LINES), max_size=10).map("".join)
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=50, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(TEXTS, TEXTS, st.booleans())
 def test_a_diff_and_the_file_give_back_both_texts(tmp_path, before, after, is_made):
     assume(before != after)

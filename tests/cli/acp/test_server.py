@@ -21,6 +21,7 @@ def test_a_loaded_session_is_replayed_and_goes_on(editor, repo, endpoint):
     (listed,) = editor.run(editor.agent.list_sessions(cwd=str(repo))).sessions
     assert (listed.session_id, listed.title) == (editor.session, "Make the walrus file")
 
+    editor.run(editor.agent.close_session(session_id=editor.session))
     assert editor.load(editor.session).modes.current_mode_id == "ask"
     kinds = ["user_message_chunk", "agent_message_chunk", "tool_call", "tool_call", "agent_message_chunk"]
     assert [update.session_update for update in editor.updates[:5]] == kinds
@@ -89,23 +90,23 @@ def test_the_editors_mcp_servers_give_tools(editor, endpoint):
     assert "server-2-old is left out" in editor.reply
 
 
-def test_only_the_protocol_is_printed_and_mem_ends_when_the_editor_goes_in_mid_question(mem, endpoint):
+def test_only_the_protocol_is_printed_and_mem_ends_when_the_editor_goes_in_mid_question(mem):
     def send(id, method, **params):
         print(json.dumps({"jsonrpc": "2.0", "id": id, "method": method, "params": params}), file=acp.stdin, flush=True)
 
-    mem.set(MEM_EMBEDDER="none")
-    endpoint.script.append(call("shell", command="touch made"))
+    mem.set(MEM_EMBEDDER="none", MEM_MODEL=None)
+    mem.remember("The walrus is hungry.")
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen([COMMAND, "acp"], cwd=mem.folder, text=True, **pipes) as acp:
         messages = map(json.loads, acp.stdout)
         send(1, "session/new", cwd=str(mem.repo), mcpServers=[])
         session = next(messages)["result"]["sessionId"]
-        send(2, "session/prompt", sessionId=session, prompt=[{"type": "text", "text": "Feed the walrus"}])
+        send(2, "session/prompt", sessionId=session, prompt=[{"type": "text", "text": "/forget walrus"}])
         next(message for message in messages if message["method"] == "session/request_permission")
         acp.stdin.close()
         assert all(message["jsonrpc"] == "2.0" for message in messages)
         assert (acp.stderr.read(), acp.wait()) == ("", 0)
-    assert mem.recalled("walrus") == ["Feed the walrus"] and not (mem.repo / "made").exists()
+    assert mem.recalled("walrus") == ["The walrus is hungry."]
 
 
 def test_run_by_hand_it_gives_the_editors_setting(mem):

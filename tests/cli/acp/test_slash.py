@@ -25,6 +25,7 @@ def test_a_mistyped_command_is_refused_but_a_message_may_start_with_a_path(edito
 
 def test_memory_is_written_searched_shown_and_erased_with_no_model_call(editor, mem, endpoint):
     editor.send("/remember The walrus needs --force to start.")
+    editor.open()
     editor.send("/remember --core --global Indent with tabs.")
     editor.send("/recall walrus")
     assert "The walrus needs --force to start." in editor.reply

@@ -19,7 +19,7 @@ from agent.context import agent_files, commands, skills
 from agent.context.commands import Command
 from agent.context.skills import Skill
 from agent.inbox import Inbox
-from agent.mcp import ServerPool
+from agent.mcp import Server, ServerPool
 from memory import InputError, Memory
 from memory.sessions.journal import Journal
 from memory.sessions.undo_log import UNDO_TURNS
@@ -48,6 +48,8 @@ class Launch:
     resume: str | None = None
     incognito: bool = False
     max_steps: int = MAX_STEPS
+    servers: tuple[Server, ...] = ()
+    """MCP servers that the front brings. One that the user has added to mem comes before one of its name."""
 
 
 @dataclass
@@ -143,7 +145,8 @@ class Assistant:
     @cached_property
     def servers(self) -> ServerPool:
         """The MCP servers. The first use starts them, and returns at once."""
-        pool = ServerPool(self.trusted.servers(), self.memory.place.root, self.warn)
+        servers = {server.name: server for server in (*self.launch.servers, *self.trusted.servers())}
+        pool = ServerPool(list(servers.values()), self.memory.place.root, self.warn)
         return self._closing.enter_context(closing(pool))
 
     @cached_property

@@ -32,6 +32,7 @@ COMMANDS = {
     "decrypt": "encrypt.decrypt",
     "completions": "completions.completions",
     "ids": "completions.ids",
+    "acp": "acp.acp",
     "core": "core.app",
     "mcp": "mcp.app",
     "config": "config.app",

@@ -5,14 +5,20 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from difflib import Match, SequenceMatcher
+from itertools import pairwise, takewhile
+from typing import Literal
 
 CONTEXT_LINES = 3
+SLIDE_LINES = 100
 CANDIDATES = 20
 COMPARED_LINES = 50_000
 COMPARED_CHARACTERS = 1000
 LEAST_LIKENESS = 0.5
 MOST_COMPARISONS = 3_000_000
 LINE = re.compile(r"[^\n]*\n|[^\n]+")
+
+
+Opcode = tuple[Literal["replace", "delete", "insert", "equal"], int, int, int, int]
 
 
 class LineMatcher(SequenceMatcher[str]):
@@ -30,6 +36,36 @@ class LineMatcher(SequenceMatcher[str]):
         return super().find_longest_match(alo, ahi, blo, bhi) if self._allowance > 0 else Match(alo, blo, 0)
 
 
+class _Readable(SequenceMatcher[str]):
+    """Where added or removed lines could be placed higher or lower, they are placed so as to be whole blocks."""
+
+    def __init__(self, old: list[str], new: list[str]) -> None:
+        super().__init__()
+        self._old, self._new = old, new
+
+    def get_opcodes(self) -> list[Opcode]:
+        old, new = self._old, self._new
+        changes, end = self._changes(), (len(old), len(old), len(new), len(new))
+        codes, at, new_at = list[Opcode](), 0, 0
+        for change, following in pairwise([*changes, end]):
+            first, last, new_first, new_last = change
+            # A line of the runs on either side is left between two changes.
+            shifts = range(min(at + bool(codes) - first, 0), max(following[0] - last - (following is not end), 0) + 1)
+            if first == last or new_first == new_last:
+                shift = _best_shift(*((new, new_first, new_last) if first == last else (old, first, last)), shifts)
+                first, last, new_first, new_last = (place + shift for place in change)
+            codes += [("equal", at, first, new_at, new_first), ("replace", first, last, new_first, new_last)]
+            at, new_at = last, new_last
+        return [*codes, ("equal", at, len(old), new_at, len(new))]
+
+    def _changes(self) -> list[tuple[int, int, int, int]]:
+        head, tail = shared_ends(self._old, self._new)
+        matcher = LineMatcher(self._old[head : len(self._old) - tail], self._new[head : len(self._new) - tail])
+        return [
+            (head + a, head + b, head + c, head + d) for kind, a, b, c, d in matcher.get_opcodes() if kind != "equal"
+        ]
+
+
 def lines_of(text: str) -> list[str]:
     """With their endings. `str.splitlines` also splits at form feeds and the like, which editors and git don't."""
     return LINE.findall(text)
@@ -45,15 +81,13 @@ def shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
 def unified(name: str, before: str | None, after: str | None) -> str:
     """A unified diff. None stands for a file that is not there."""
     old, new = lines_of(before or ""), lines_of(after or "")
-    head, tail = (max(count - CONTEXT_LINES, 0) for count in shared_ends(old, new))
-    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
     lines = [
         "--- /dev/null\n" if before is None else f"--- a/{name.lstrip('/')}\n",
         "+++ /dev/null\n" if after is None else f"+++ b/{name.lstrip('/')}\n",
     ]
-    for hunk in LineMatcher(old, new).get_grouped_opcodes(CONTEXT_LINES):
+    for hunk in _Readable(old, new).get_grouped_opcodes(CONTEXT_LINES):
         (_, start, _, new_start, _), (_, _, end, _, new_end) = hunk[0], hunk[-1]
-        lines.append(f"@@ -{_span(head + start, end - start)} +{_span(head + new_start, new_end - new_start)} @@\n")
+        lines.append(f"@@ -{_span(start, end - start)} +{_span(new_start, new_end - new_start)} @@\n")
         for kind, first, last, new_first, new_last in hunk:
             lines += [(" " if kind == "equal" else "-") + line for line in old[first:last]]
             lines += ["+" + line for line in new[new_first:new_last] if kind != "equal"]
@@ -87,6 +121,24 @@ def nearest(text: str, wanted: str) -> tuple[int, str] | None:
     likeness = {number: _overlap(_pairs(wanted), _pairs(passage)) for number, passage in passages.items()}
     best = max(likeness, key=likeness.__getitem__, default=None)
     return (best, passages[best]) if best and likeness[best] >= LEAST_LIKENESS else None
+
+
+def _best_shift(lines: Sequence[str], start: int, stop: int, allowed: range) -> int:
+    """How far to move `lines[start:stop]`, among the moves that leave the text around it the same."""
+    up = takewhile(
+        lambda by: lines[start + by] == lines[stop + by], range(-1, max(allowed.start, -SLIDE_LINES) - 1, -1)
+    )
+    down = takewhile(lambda by: lines[start + by - 1] == lines[stop + by - 1], range(1, min(allowed.stop, SLIDE_LINES)))
+    return min((0, *down, *up), key=lambda by: _cost_of_a_cut(lines, start + by) + _cost_of_a_cut(lines, stop + by))
+
+
+def _cost_of_a_cut(lines: Sequence[str], at: int) -> int:
+    """Least where a block starts: after a blank line, and before one that is indented little."""
+    if at in (0, len(lines)):
+        return 0
+    following = next((line for line in lines[at : at + CONTEXT_LINES] if line.strip()), "")
+    indent = len(following) - len(following.lstrip())
+    return indent + (1 if not lines[at].strip() else 2 if lines[at - 1].strip() else 0)
 
 
 def _span(start: int, length: int) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import pairwise
 from typing import Annotated
 
 from typer import Argument, Option
@@ -11,12 +12,14 @@ from cli.commands import options
 from cli.commands.options import MOST, AsOf, Json
 from cli.ui import hits
 from cli.ui.console import note, out, print_json, say, when
-from memory import Edge, Hit, InputError, Memory, Scope, Story
+from memory import Edge, Hit, InputError, Kind, Memory, Scope, Story
 from memory.system.clock import now
 from memory.text.shorten import head_and_tail, one_line
 from memory.types import Role
 
 SHOWN_OUTPUT = 600
+LOGGED_LINES = 4
+LOGGED_CHARACTERS = 200
 
 
 def sessions(
@@ -99,9 +102,12 @@ def log(as_json: Json = False) -> None:
     """List memory writes, approvals and erasures, newest first."""
     with open_memory() as memory:
         entries = memory.log()
-    if as_json:
-        print_json(entries)
-        return
+        if as_json:
+            print_json(entries)
+            return
+        texts = {hit.id: hit.text for hit in memory.known((Kind.FACT, Kind.PROCEDURE, Kind.SUMMARY))}
+        texts |= {item.hit.id: item.hit.text for item in memory.pending()}
+        changes = {scope: _core_changes(memory, scope) for scope in Scope}
     if not entries:
         note("Nothing has been written yet.")
     for entry in entries:
@@ -112,6 +118,32 @@ def log(as_json: Json = False) -> None:
             (id, "cyan"),
             (", ".join(filter(None, ("global" if entry.scope is Scope.GLOBAL else "", entry.detail))), "dim"),
         )
+        # The log itself holds no text, so what has been forgotten since has none here.
+        if entry.action == "edit core":
+            _show_lines(changes[entry.scope].get(entry.detail.partition(",")[0], []))
+        elif entry.action != "forget" and entry.id in texts:
+            _show_lines([(texts[entry.id], "")])
+
+
+def _core_changes(memory: Memory, scope: Scope) -> dict[str, list[tuple[str, str]]]:
+    """The lines that each revision removed and added, with their styles, under the log's name for it."""
+    history, changes = memory.core(scope).history(), {}
+    for revision, (text, earlier) in zip(history, pairwise([*(old.text for old in history), ""]), strict=False):
+        new, old = text.splitlines(), earlier.splitlines()
+        changes[f"revision {revision.number}"] = [
+            (f"{sign} {line.removeprefix('- ')}", style)
+            for sign, style, lines, others in (("-", "red", old, set(new)), ("+", "green", new, set(old)))
+            for line in lines
+            if line.strip() and line not in others and not line.startswith("#")
+        ]
+    return changes
+
+
+def _show_lines(lines: Sequence[tuple[str, str]]) -> None:
+    for text, style in lines[:LOGGED_LINES]:
+        say((one_line(text, LOGGED_CHARACTERS), style), indent=2)
+    if len(lines) > LOGGED_LINES:
+        say((f"… and {len(lines) - LOGGED_LINES} more; `mem core log` shows them", "dim"), indent=2)
 
 
 def _show_session(memory: Memory, id: str, as_json: bool) -> None:

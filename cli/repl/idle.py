@@ -2,11 +2,14 @@
 
 import threading
 import time
+from collections import deque
+from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 
 from agent import upkeep
 from cli.bootstrap import Opened, model_of
-from cli.ui.console import counted, err, note, warn
+from cli.ui.console import err, note, warn
 from memory import MemError, Memory
 
 IDLE_SECONDS = 30
@@ -20,6 +23,9 @@ class Background:
 
     def __init__(self) -> None:
         self.status = ""
+        self.slept = ""
+        """What sleep cost, until that is reported."""
+        self._untold = deque[Callable[[], None]]()
         self._opened: Opened
         self._thread: threading.Thread | None = None
         self._give_way = threading.Event()
@@ -46,6 +52,12 @@ class Background:
 
     def pause(self) -> None:
         self._give_way.set()
+
+    def report(self) -> None:
+        """Print what sleep did. It waits for the user's next line, so that nothing moves under their typing."""
+        self.slept = ""
+        while self._untold:
+            self._untold.popleft()()
 
     def note_key(self) -> None:
         self._last_key = time.monotonic()
@@ -84,6 +96,7 @@ class Background:
         from cli.ui.plain import Display, spending
 
         settings, usage, display = self._opened.settings, Usage(), Display(err(), prints_answer=False)
+        display.command_mark = "/"
         self._is_asleep, self.status = True, "sleeping"
         try:
             with closing(self._idle_sleep.run(memory, model_of(settings, settings.sleep_model))) as events:
@@ -92,15 +105,15 @@ class Background:
                         usage += event.usage
                         self.status = f"sleeping, {spending(usage)}"
                     elif isinstance(event, Remembered):
-                        display.show(event)
+                        self._untold.append(partial(display.show, event))
                     if not self._is_idle():
                         break
         finally:
             self.note_key()  # The next try waits for another idle spell.
             self._is_asleep, self._should_embed, self.status = False, True, ""
         if usage.input_tokens:
-            waiting = len(memory.pending())
-            note(f"Slept for {spending(usage)}." + (f" /review has {counted(waiting, 'write')}." if waiting else ""))
+            self.slept = f"slept for {spending(usage)}"
+            self._untold.append(partial(note, f"Slept for {spending(usage)} while you were away."))
 
     def _is_idle(self) -> bool:
         return not self._give_way.is_set() and time.monotonic() - self._last_key > IDLE_SECONDS

@@ -2,24 +2,16 @@
 
 import os
 from difflib import get_close_matches
-from typing import Protocol
 
 from agent.llm.providers import EFFORTS, NO_MODEL_ADVICE
-from cli.bootstrap import Opened, settings_of
+from cli.bootstrap import settings_of
 from cli.repl.completer import Choices
+from cli.repl.protocol import Repl
 from cli.settings import DEFAULT_EFFORT, Settings
 from cli.ui.console import note, say, warn
 
 LISTED_FOR_A_KEY = 8
 SOURCE = "the REPL"
-
-
-class Repl(Protocol):
-    """What these commands use of the REPL."""
-
-    opened: Opened
-
-    def use_settings(self, settings: Settings) -> None: ...
 
 
 def model(repl: Repl, argument: str) -> None:

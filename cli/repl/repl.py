@@ -1,5 +1,7 @@
 """The REPL: read a line, and hand it to the agent, a slash command or the shell."""
 
+import math
+import time
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -9,27 +11,32 @@ from typing import TYPE_CHECKING
 from prompt_toolkit.application import create_app_session
 from prompt_toolkit.output import create_output
 
-from agent.events import Event, Replied, Usage
+from agent.events import Event, Replied, Steered, Usage
 from agent.launch import Assistant, Launch
 from cli import bootstrap
 from cli.bootstrap import Opened, model_of, models_of, open_all, working_folder
-from cli.repl import greeting, mentions, slash
+from cli.repl import greeting, lines, mentions, slash
 from cli.repl.completer import ReplCompleter
+from cli.repl.front import Front, Wiring
+from cli.repl.history import StoredHistory
 from cli.repl.idle import Background
-from cli.repl.prompt import Prompt, StoredHistory
+from cli.repl.lines import Meaning
+from cli.repl.prompt import Prompt
+from cli.repl.screen import Screen
 from cli.settings import Settings
-from cli.ui import hits, keyboard
-from cli.ui.console import complain, note, say, warn
-from cli.ui.display import display_for
+from cli.ui import hits, keyboard, permission
+from cli.ui.console import complain, note, warn
+from cli.ui.display import can_redraw
 from cli.ui.plain import Display, dollars
 from memory import MemError
 from memory.text.encoding import storable
 
 if TYPE_CHECKING:
-    from agent.workspace.permissions import Answer, Question
+    from agent.workspace.permissions import Answer, Permissions, Question
     from memory.forget.plan import Plan
 
 HITS_WITHOUT_A_MODEL = 5
+LONG_TURN_SECONDS = 15
 
 
 def run_repl(launch: Launch, flags: Mapping[str, object] | None = None) -> None:
@@ -61,32 +68,34 @@ class Repl:
         self._background = background
         self._history = StoredHistory(self.memory)
         self._display: Display | None = None
+        self._front = self._choose_front()
+        self._permissions: Permissions | None = None
+        """Loaded once the first prompt is up, since its imports are slow."""
         self.window_used: float | None = None
 
     def run(self) -> None:
         bootstrap.shared.set(self.opened)
-        files = mentions.FileNames(self.memory.place.root)
-        completer = ReplCompleter(partial(slash.meanings, self), partial(slash.arguments, self.memory), files)
-        prompt = Prompt(self._history, completer, self._status, self._background.note_key)
         greeting.greet(self.assistant, self.opened.settings.model)
         while not self.is_done:
             try:
-                self._proposals = self.memory.pending_count()
-                say()
-                line = storable(prompt.read(self._while_waiting)).strip()
-            except KeyboardInterrupt:
-                note("Ctrl-D or /exit leaves.")
-                continue
+                with self._surviving():
+                    self._proposals = self.memory.pending_count()
+                    line = storable(self._front.read(self._while_waiting)).rstrip()
+                    self._background.pause()
+                    self._background.report()
+                    if line:
+                        self._handle(line)
             except EOFError:
                 return
-            self._background.pause()
-            if line:
-                with _surviving():
-                    self._handle(line)
 
     def close(self) -> None:
+        self._front.step_aside()
         self._background.close()
+        self._background.report()
         self.assistant.close()
+
+    def give_back(self, text: str) -> None:
+        self._front.give_back(text)
 
     def switch_to(self, session: str | None) -> None:
         self.assistant.switch_to(session)
@@ -101,23 +110,52 @@ class Repl:
 
     def play(self, events: Generator[Event, None, None]) -> None:
         """Show what the agent does."""
-        with display_for() as self._display, closing(events):
-            self._display.command_mark = "/"
-            for event in events:
-                if isinstance(event, Replied):
-                    self.usage += event.usage
-                self._display.show(event)
+        started = time.monotonic()
+        try:
+            with self._front.working() as self._display, closing(events):
+                self._display.command_mark = "/"
+                for event in events:
+                    self._note(event)
+                    self._display.show(event)
+        except KeyboardInterrupt:
+            started = math.inf
+            raise
+        finally:
+            if time.monotonic() - started > LONG_TURN_SECONDS:
+                self._front.ring()
         self.window_used = self.assistant.session.window_used()
 
-    def _handle(self, line: str) -> None:
-        if not slash.is_private(line):
+    def step_aside(self) -> None:
+        self._front.step_aside()
+
+    def _choose_front(self) -> Front:
+        files = mentions.FileNames(self.memory.place.root)
+        completer = ReplCompleter(partial(slash.meanings, self), partial(slash.arguments, self.memory), files)
+        names = partial(slash.names, self)
+        wiring = Wiring(self._history, completer, names, self._status, self._next_mode, self._background.note_key)
+        return Screen(wiring, self.assistant.inbox) if can_redraw() else Prompt(wiring)
+
+    def _note(self, event: Event) -> None:
+        if isinstance(event, Replied):
+            self.usage += event.usage
+        elif isinstance(event, Steered):
+            self._add_to_history(event.text)
+
+    def _add_to_history(self, line: str) -> None:
+        if not lines.is_private(line):
             self._history.add(line, None if self.assistant.journal.incognito else self.assistant.journal.id)
-        if slash.is_command(line):
+
+    def _handle(self, line: str) -> None:
+        self._add_to_history(line)
+        meaning, line = lines.meaning_of(line, slash.names(self) if "/" in line else ()), line.strip()
+        if meaning is Meaning.SLASH:
             slash.run(self, line)
-        elif line.startswith("!") and (command := line[1:].strip()):
+        elif meaning is Meaning.SHELL:
             from cli.repl import shell
 
-            shell.run(command, self.assistant.journal)
+            self.step_aside()
+            with keyboard.unechoed():
+                shell.run(line[1:].strip(), self.assistant.journal)
         elif self.opened.settings.model:
             self.play(self.assistant.turn(line))
         else:
@@ -132,43 +170,54 @@ class Repl:
         from agent.llm.model import preload
 
         if self.opened.settings.model:
+            self._permissions = self.assistant.permissions
             _ = self.assistant.servers  # The first use starts the servers.
             preload()
         self.memory.warm()
         if not self.assistant.launch.incognito:
             self._background.resume(self.opened)
 
-    def _status(self) -> str:
+    def _next_mode(self) -> None:
+        if self._permissions:
+            self._permissions.next_mode()
+
+    def _status(self) -> tuple[str, str]:
         parts = (
             self.opened.settings.model or "no model",
             self.window_used is not None and f"{self.window_used:.0%} of window",
             self.usage.cost is not None and dollars(self.usage.cost),
             self.assistant.launch.incognito and "incognito",
             self._proposals > 0 and f"{self._proposals} to /review",
-            self._background.status,
+            self._background.status or self._background.slept,
         )
-        return " · ".join(part for part in parts if part)
+        mode = self._permissions.mode.label if self._permissions else ""
+        return mode, " · ".join(part for part in parts if part)
 
     def _ask(self, question: "Question") -> "Answer":
-        from cli.ui.permission import ask
-
         assert self._display
-        with self._display.paused(question.detail), keyboard.on_screen():
-            return ask(question)
+        with keyboard.on_screen():
+            answer = permission.ask(question, self._front)
+        self._display.after_question(question.detail if question.is_diff else "")
+        return answer
 
     def _confirm(self, plan: "Plan") -> bool:
-        from cli.commands import erasing
+        from cli.ui.forget_preview import show_preview
 
-        assert self._display
-        with self._display.paused():
-            return erasing.confirm(self.memory, plan)
+        if not plan:
+            note("Nothing in memory matches.")
+            return False
+        with keyboard.on_screen():
+            show_preview(self.memory, plan)
+        return self._front.choose("Erase for good?", {"y": "yes", "n": "no"}) == "y"
 
-
-@contextmanager
-def _surviving() -> Iterator[None]:
-    try:
-        yield
-    except KeyboardInterrupt:
-        note("Interrupted.")
-    except (MemError, OSError) as error:
-        complain(error)
+    @contextmanager
+    def _surviving(self) -> Iterator[None]:
+        """What was queued counted on this going well, so it goes back into the input."""
+        try:
+            yield
+        except KeyboardInterrupt:
+            self._front.give_back()
+            note("Interrupted.")
+        except (MemError, OSError) as error:
+            self._front.give_back()
+            complain(error)

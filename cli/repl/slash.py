@@ -1,20 +1,17 @@
 """Slash commands. Those that `mem` has as subcommands run that very code."""
 
 import re
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from difflib import get_close_matches
 from functools import cache
-from typing import Any, Protocol
+from typing import Any
 
-from agent.events import Event, Usage
-from agent.launch import Assistant
-from cli.bootstrap import Opened
+from agent.context.commands import Command
 from cli.commands.undo import report_undo
-from cli.repl import models
+from cli.repl import models, permissions, sessions
 from cli.repl.completer import Choices
-from cli.repl.greeting import replay
-from cli.settings import Settings
-from cli.ui.console import note, out, say, when
+from cli.repl.protocol import Repl
+from cli.ui.console import note, say, show_columns
 from cli.ui.keyboard import Terminated
 from cli.ui.plain import dollars, show_diff
 from memory import InputError, Memory
@@ -22,13 +19,16 @@ from memory.text.shorten import one_line
 from memory.types import Role
 
 OFFERED = 30
-LISTED_SESSIONS = 10
+DESCRIPTION_CHARACTERS = 100
 KEYS = {
     "@file": "Attach a file",
     "!command": "Run a command; the model sees its output",
     "Alt-Enter": "New line, as is \\ before Enter",
     "Ctrl-R": "Search what you typed before",
-    "Ctrl-C": "Stop the reply or the command",
+    "Enter": "While it works: queue a message for its next step",
+    "Up": "Take back what is queued",
+    "Esc": "Interrupt, as Ctrl-C does",
+    "Shift-Tab": "Switch between asking, accepting edits and planning",
 }
 SHARED = {
     "core": "Show core memory, or edit, log, revert",
@@ -47,45 +47,24 @@ FREE_TEXT = ("recall", "remember", "forget")
 WRITING = ("remember", "review", "sleep", "import")
 
 
-class Repl(Protocol):
-    """What a slash command may use of the REPL."""
-
-    assistant: Assistant
-    memory: Memory
-    opened: Opened
-    usage: Usage
-    window_used: float | None
-    is_done: bool
-
-    def play(self, events: Generator[Event, None, None]) -> None: ...
-    def switch_to(self, session: str | None) -> None: ...
-    def use_settings(self, settings: Settings) -> None: ...
-
-
 def help_(repl: Repl, argument: str) -> None:
     """List these commands"""
-    commands = {f"/{name}": meaning for name, meaning in meanings(repl).items()}
-    for name, meaning in (commands | KEYS).items():
-        say((f"{name:<10} ", "cyan"), meaning)
+    custom = {f"/{name} {command.hint}".strip(): command.description for name, command in _custom(repl).items()}
+    groups = {
+        "Commands": {f"/{name}": meaning for name, meaning in _built_in().items()},
+        "Your commands and skills": custom,
+        "Keys": KEYS,
+    }
+    for title, rows in groups.items():
+        if rows:
+            say((title, "bold"))
+            show_columns({name: one_line(meaning, DESCRIPTION_CHARACTERS) for name, meaning in rows.items()})
 
 
 def clear(repl: Repl, argument: str) -> None:
     """Start a new session"""
     repl.switch_to(None)
     note("This is a new session.")
-
-
-def resume(repl: Repl, argument: str) -> None:
-    """Continue an earlier session"""
-    if not argument:
-        for session in repl.memory.sessions(LISTED_SESSIONS):
-            title = one_line(session.title, max(out().width - 26, 20))
-            say((when(session.started), "dim"), "  ", (session.id, "cyan"), f"  {title}")
-        note("Name one: /resume ID. Tab completes it.")
-        return
-    if argument != repl.assistant.journal.id:
-        repl.switch_to(argument)
-    replay(repl.memory, repl.assistant.journal)
 
 
 def compact(repl: Repl, argument: str) -> None:
@@ -123,6 +102,7 @@ def init(repl: Repl, argument: str) -> None:
     from cli.commands import review
 
     repl.play(repl.assistant.session.initialise())
+    repl.step_aside()
     if proposed := [item for item in repl.memory.pending() if item.hit.session == repl.assistant.journal.id]:
         review.together(repl.memory, proposed)
 
@@ -141,40 +121,39 @@ def exit_(repl: Repl, argument: str) -> None:
 
 OWN: dict[str, Callable[[Repl, str], None]] = {
     command.__name__.rstrip("_"): command
-    for command in (help_, models.model, models.effort, clear, resume, compact, cost, diff, undo, init, memory_, exit_)
+    for command in (
+        *(help_, models.model, models.effort, permissions.permissions, clear, sessions.resume, sessions.rewind),
+        *(compact, cost, diff, undo, init, memory_, exit_),
+    )
 }
 ALIASES = {"quit": "exit", "?": "help"}
 
 
 def meanings(repl: Repl) -> dict[str, str]:
-    own = {name: command.__doc__ or "" for name, command in OWN.items()} | SHARED
-    return own | {
-        name: one_line(skill.description, 70) for name, skill in repl.assistant.skills.items() if name not in own
-    }
+    custom = {name: f"{command.hint} {command.description}" for name, command in _custom(repl).items()}
+    return _built_in() | {name: one_line(meaning, DESCRIPTION_CHARACTERS) for name, meaning in custom.items()}
 
 
-def is_command(line: str) -> bool:
-    """A message may start with a path."""
-    return re.match(r"/[\w?.:-]*(\s|$)", line) is not None
-
-
-def is_private(line: str) -> bool:
-    """Prompt history must not keep the very phrase that is to be forgotten."""
-    return line.startswith("/forget")
+def names(repl: Repl) -> set[str]:
+    return {*OWN, *SHARED, *ALIASES, *repl.assistant.commands}
 
 
 def run(repl: Repl, line: str) -> None:
     name, *rest = line[1:].split(maxsplit=1) or ["help"]
     name, argument = ALIASES.get(name, name), "".join(rest)
     if name in OWN:
+        repl.step_aside()
         OWN[name](repl, argument)
     elif name in SHARED:
+        repl.step_aside()
         _run_shared(repl, name, argument)
-    elif name in repl.assistant.skills:
+    elif name in repl.assistant.commands:
         repl.play(repl.assistant.turn(line))
     else:
         hint = "".join(f" Did you mean /{near}?" for near in get_close_matches(name, meanings(repl), 1))
-        raise InputError(f"There is no /{name}.{hint} /help lists the commands.")
+        raise InputError(
+            f"There is no /{name}.{hint} /help lists the commands. With a space in front, the line is a message."
+        )
 
 
 def arguments(memory: Memory, name: str, word: str) -> Choices:
@@ -187,10 +166,20 @@ def arguments(memory: Memory, name: str, word: str) -> Choices:
         return models.choices(name)
     if name in ("resume", "show") or (name in SHARED and word.startswith(("s_", "m_"))):
         with memory.reopen() as own:
-            sessions = [(session.id, session.title) for session in own.sessions(OFFERED)]
-            rows = sessions if name == "resume" else own.newest_ids(OFFERED) + sessions
+            titles = [(session.id, session.title) for session in own.sessions(OFFERED)]
+            rows = titles if name == "resume" else own.newest_ids(OFFERED) + titles
         return [(id, one_line(text, 50)) for id, text in rows]
     return []
+
+
+def _built_in() -> dict[str, str]:
+    return {name: command.__doc__ or "" for name, command in OWN.items()} | SHARED
+
+
+def _custom(repl: Repl) -> dict[str, Command]:
+    """A repository's command can't take the name of one of mem's."""
+    taken = {*OWN, *SHARED, *ALIASES}
+    return {name: command for name, command in repl.assistant.commands.items() if name not in taken}
 
 
 def _run_shared(repl: Repl, name: str, argument: str) -> None:

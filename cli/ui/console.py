@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from collections.abc import Mapping
 from dataclasses import asdict, is_dataclass
 from datetime import datetime
 from functools import cache
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from rich.text import Text
 
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+NAME_COLUMNS = 14
 Piece = str | tuple[str, str]
 """Text, or text with its style."""
 
@@ -52,6 +54,18 @@ def show(text: "Text", *, indent: int = 0, to: "Console | None" = None) -> None:
     for line in lines or [text]:
         line.rstrip()
         console.print(styled(" " * indent) + line if line else line, soft_wrap=True)
+
+
+def show_columns(rows: Mapping[str, str]) -> None:
+    """Names, each with a text that wraps beside it."""
+    from rich.table import Table
+
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="cyan", min_width=NAME_COLUMNS, max_width=out().width // 2, overflow="fold")
+    table.add_column(overflow="fold")
+    for name, text in rows.items():
+        table.add_row(styled(f"  {name}"), styled(text))
+    out().print(table)
 
 
 def say_exactly(*pieces: Piece) -> None:

@@ -1,6 +1,7 @@
 """Questions that one key answers."""
 
 import os
+import re
 import select
 import sys
 import termios
@@ -11,6 +12,9 @@ from cli.ui.console import Piece, err, say, styled
 
 QUIET_SECONDS = 0.7
 ESCAPE, END_OF_FILE = "\x1b", "\x04"
+KEY_SEQUENCE = re.compile(r"\x1b(\[[\d;]*[~A-Z]|O.)?|[\x00-\x08\x7f]")
+
+_typed_ahead = bytearray()
 
 
 class Terminated(SystemExit):
@@ -51,9 +55,7 @@ def choose(question: str, choices: Mapping[str, str], *, escape: str, enter: str
     """The key of the choice that was made. `escape` and `enter` are the choices that those keys stand for."""
     with unechoed():
         _wait_for_a_pause()
-        pieces: list[Piece] = [(question, "bold")]
-        for key, meaning in choices.items():
-            pieces += ["  ", (f"[{key}]", "bold cyan"), f" {meaning}"]
+        pieces = offered(question, choices)
         if styled(*pieces).cell_len + 2 > err().width:
             pieces[1] = "\n"
         err().print(styled(*pieces, " "), end="", soft_wrap=True)
@@ -67,6 +69,20 @@ def choose(question: str, choices: Mapping[str, str], *, escape: str, enter: str
     assert chosen
     say((chosen, "bold"), to=err())
     return chosen
+
+
+def offered(question: str, choices: Mapping[str, str]) -> list[Piece]:
+    pieces: list[Piece] = [(question, "bold")]
+    for key, meaning in choices.items():
+        pieces += ["  ", (f"[{key}]", "bold cyan"), f" {meaning}"]
+    return pieces
+
+
+def take_typed_ahead() -> str:
+    """The text that questions have passed over, for the REPL to put into its next input."""
+    typed = KEY_SEQUENCE.sub("", _typed_ahead.decode(errors="replace")).replace("\r", "\n").strip("\n")
+    _typed_ahead.clear()
+    return typed
 
 
 def confirm(question: str) -> bool:
@@ -83,4 +99,5 @@ def _wait_for_a_pause() -> None:
     """Someone who is typing ahead must not answer a question that they have not seen."""
     patience = 0.0
     while select.select([sys.stdin], [], [], patience)[0] and (keys := os.read(sys.stdin.fileno(), 1024)):
+        _typed_ahead.extend(keys)
         patience = QUIET_SECONDS if keys.strip() else patience

@@ -1,13 +1,13 @@
 """Showing the agent's events: a line for each, as a pipe or a log wants them."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 
 from rich.console import Console
 
 from agent import events
 from agent.events import Event, Usage
-from cli.ui.console import Piece, print_text, say, say_exactly, styled
+from cli.ui.console import Piece, out, print_text, say, say_exactly, styled
+from cli.ui.diff import rows_of
 from memory import Hit, Status
 from memory.sessions.notes import TODO, Item, items_in
 
@@ -20,11 +20,11 @@ class Display:
     def __init__(self, console: Console, *, prints_answer: bool = True) -> None:
         self.console = console
         self._prints_answer = prints_answer
-        self._call: list[Piece] = []
+        self._calls: dict[str, events.ToolStarted] = {}
+        """Those that are running, by id."""
         self.command_mark = "mem "
         """What a command that it points to starts with."""
         self._said = ""
-        self._is_memory_write = False
 
     def show(self, event: Event) -> None:
         match event:
@@ -34,11 +34,10 @@ class Display:
                 stale = sum(hit.status is Status.STALE for hit in hits)
                 count = (f"◇ recalled {len(hits)}", "magenta"), (f", {stale} stale" if stale else "", "yellow")
                 self._line(*count, (f"  {hits[0].text}", "dim"), end=(f"  {self.command_mark}why", "dim"))
-            case events.ToolStarted(name=name, subject=subject, effect=effect):
+            case events.ToolStarted():
                 if self._said.strip():
                     say(self._said.strip(), to=self.console)
-                self._said, self._call = "", [(name, "bold"), f" {subject}".rstrip()]
-                self._is_memory_write = effect is events.Effect.REMEMBER
+                self._said, self._calls = "", self._calls | {event.call_id: event}
             case events.ToolFinished():
                 self._finish_call(event)
             case events.Remembered():
@@ -49,13 +48,13 @@ class Display:
                     self._line("  ", *checklist_line(name, item))
             case events.Retrying(reason=reason, attempt=attempt, seconds=seconds):
                 say((f"{reason}. Retry {attempt} in {seconds:.0f} s.", "yellow"), to=self.console)
+            case events.Steered(text=text):
+                show_typed(text, self.console)
             case events.Notice(text=text):
                 say((text, "dim"), to=self.console)
 
-    @contextmanager
-    def paused(self, diff: str = "") -> Iterator[None]:
-        """To ask something. A `diff` that is shown with the question is not shown again."""
-        yield
+    def after_question(self, diff: str) -> None:
+        """A `diff` that was shown with the question is not shown again."""
 
     def close(self, *, is_complete: bool) -> None:
         if self._prints_answer and is_complete:
@@ -78,10 +77,12 @@ class Display:
             self._line(label, id, f" {event.text}", end=(f"  {self.command_mark}review" * event.pending, "dim"))
 
     def _finish_call(self, event: events.ToolFinished) -> None:
-        if self._is_memory_write and not event.failed:
+        call = self._calls[event.call_id]
+        self._calls = {id: other for id, other in self._calls.items() if other is not call}
+        if call.effect is events.Effect.REMEMBER and not event.failed:
             return  # The write has a line of its own once it is committed.
         mark = ("✗ ", "red") if event.failed else ("● ", "green")
-        self._line(mark, *self._call, end=(f"  {event.summary}" if event.summary else "", "dim"))
+        self._line(mark, *named(call), end=(f"  {event.summary}" if event.summary else "", "dim"))
         if event.failed and not event.summary:
             self._line((f"  {event.text}", "dim"))
 
@@ -92,6 +93,10 @@ class Display:
         width = self.console.width if self.console.is_terminal else 200
         line.truncate(max(width - ending.cell_len, 20), overflow="ellipsis")
         self.console.print(line + ending, soft_wrap=True)
+
+
+def named(call: events.ToolStarted) -> list[Piece]:
+    return [(call.name, "bold"), f" {call.subject}".rstrip()]
 
 
 def checklist_line(note: str, item: Item) -> list[Piece]:
@@ -106,13 +111,21 @@ def show_notes(notes: Iterable[Hit]) -> None:
             say(*checklist_line(note.speaker or "", item), indent=2)
 
 
-def show_diff(diff: str, limit: int | None = None) -> None:
-    styles = {"+": "green", "-": "red", "@": "cyan"}
-    lines = diff.removesuffix("\n").split("\n") if diff else []
-    for line in lines[:limit]:
-        say_exactly("  ", (line, "bold" if line.startswith(("+++ ", "--- ")) else styles.get(line[:1], "dim")))
-    if limit and len(lines) > limit:
-        say((f"  … {len(lines) - limit} more lines; /diff shows them", "dim"))
+def show_diff(diff: str, limit: int | None = None, *, names_files: bool = True) -> None:
+    rows = list(rows_of(diff, names_files=names_files))
+    for row in rows[:limit]:
+        say_exactly("  ", *row)
+    if limit and len(rows) > limit:
+        say((f"  … {len(rows) - limit} more lines; /diff shows them", "dim"))
+
+
+def show_typed(line: str, to: Console | None = None) -> None:
+    """The user's own words, set off from all else."""
+    console = to or out()
+    say(to=console)
+    for number, row in enumerate(styled((line.strip(), "bold")).wrap(console, max(console.width - 2, 20))):
+        row.rstrip()
+        console.print(styled("  " if number else ("› ", "bold cyan")) + row, soft_wrap=True)
 
 
 def spending(usage: Usage) -> str:

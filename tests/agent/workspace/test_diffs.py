@@ -1,5 +1,6 @@
 import subprocess
 
+import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
@@ -40,3 +41,20 @@ def test_a_diff_that_would_take_too_long_is_coarse_but_complete(monkeypatch):
     assert diffs.tally(diffs.unified("f", before, after)) == "+2 -2"
     monkeypatch.setattr(diffs, "MOST_COMPARISONS", 1)
     assert diffs.unified("f", before, after).endswith("@@ -1,3 +1,3 @@\n-a\n-same\n-b\n+x\n+same\n+y\n")
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        "def {}():\n    start()\n    return None\n\n\n",
+        "@cache\n@logged\n@timed\n@checked\ndef {}():\n    pass\n\n",
+        "/**\n * Public.\n */\nfunction {}() {{\n  return;\n}}\n\n",
+    ],
+)
+def test_an_inserted_or_removed_function_is_one_whole_block_with_context(block):
+    one, two, three = map(block.format, ("one", "two", "three"))
+    signed = {sign: "".join(sign + line for line in diffs.lines_of(two)) for sign in "+-"}
+    added = diffs.unified("f", one + three, one + two + three)
+    assert diffs.added_and_removed(added) == (signed["+"], "")
+    assert diffs.added_and_removed(diffs.unified("f", one + two + three, one + three)) == ("", signed["-"])
+    assert sum(line.startswith(" ") for line in added.splitlines()) == 2 * diffs.CONTEXT_LINES

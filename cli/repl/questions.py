@@ -1,7 +1,6 @@
 """Questions that are asked while the input line is open. A key answers one only if it is not part of typing."""
 
 import asyncio
-import threading
 import time
 from collections.abc import Mapping
 from concurrent.futures import Future

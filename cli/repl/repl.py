@@ -1,6 +1,7 @@
 """The REPL: read a line, and hand it to the agent, a slash command or the shell."""
 
-import math
+import sys
+import threading
 import time
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -70,7 +71,7 @@ class Repl:
         self._display: Display | None = None
         self._front = self._choose_front()
         self._permissions: Permissions | None = None
-        """Loaded once the first prompt is up, since its imports are slow."""
+        self._loading = threading.Lock()
         self.window_used: float | None = None
 
     def run(self) -> None:
@@ -78,13 +79,11 @@ class Repl:
         greeting.greet(self.assistant, self.opened.settings.model)
         while not self.is_done:
             try:
-                with self._surviving():
-                    self._proposals = self.memory.pending_count()
-                    line = storable(self._front.read(self._while_waiting)).rstrip()
-                    self._background.pause()
-                    self._background.report()
-                    if line:
-                        self._handle(line)
+                self._proposals = self.memory.pending_count()
+                self._take(storable(self._front.read(self._while_waiting)).rstrip())
+            except KeyboardInterrupt:
+                self._front.give_back()
+                note("Interrupted.")
             except EOFError:
                 return
 
@@ -110,19 +109,11 @@ class Repl:
 
     def play(self, events: Generator[Event, None, None]) -> None:
         """Show what the agent does."""
-        started = time.monotonic()
-        try:
-            with self._front.working() as self._display, closing(events):
-                self._display.command_mark = "/"
-                for event in events:
-                    self._note(event)
-                    self._display.show(event)
-        except KeyboardInterrupt:
-            started = math.inf
-            raise
-        finally:
-            if time.monotonic() - started > LONG_TURN_SECONDS:
-                self._front.ring()
+        with self._ringing_if_long(), self._front.working() as self._display, closing(events):
+            self._display.command_mark = "/"
+            for event in events:
+                self._note(event)
+                self._display.show(event)
         self.window_used = self.assistant.session.window_used()
 
     def step_aside(self) -> None:
@@ -135,6 +126,16 @@ class Repl:
         wiring = Wiring(self._history, completer, names, self._status, self._next_mode, self._background.note_key)
         return Screen(wiring, self.assistant.inbox) if can_redraw() else Prompt(wiring)
 
+    @contextmanager
+    def _ringing_if_long(self) -> Iterator[None]:
+        """Someone who interrupts a turn is there already."""
+        started = time.monotonic()
+        try:
+            yield
+        finally:
+            if time.monotonic() - started > LONG_TURN_SECONDS and not isinstance(sys.exception(), KeyboardInterrupt):
+                self._front.ring()
+
     def _note(self, event: Event) -> None:
         if isinstance(event, Replied):
             self.usage += event.usage
@@ -145,6 +146,16 @@ class Repl:
         if not lines.is_private(line):
             self._history.add(line, None if self.assistant.journal.incognito else self.assistant.journal.id)
 
+    def _take(self, line: str) -> None:
+        self._background.pause()
+        self._background.report()
+        try:
+            if line:
+                self._handle(line)
+        except (MemError, OSError) as error:
+            self._front.give_back()  # What was queued counted on this going well.
+            complain(error)
+
     def _handle(self, line: str) -> None:
         self._add_to_history(line)
         meaning, line = lines.meaning_of(line, slash.names(self) if "/" in line else ()), line.strip()
@@ -153,9 +164,7 @@ class Repl:
         elif meaning is Meaning.SHELL:
             from cli.repl import shell
 
-            self.step_aside()
-            with keyboard.unechoed():
-                shell.run(line[1:].strip(), self.assistant.journal)
+            shell.run(line[1:].strip(), self.assistant.journal)
         elif self.opened.settings.model:
             self.play(self.assistant.turn(line))
         else:
@@ -170,16 +179,21 @@ class Repl:
         from agent.llm.model import preload
 
         if self.opened.settings.model:
-            self._permissions = self.assistant.permissions
+            self._load_permissions()
             _ = self.assistant.servers  # The first use starts the servers.
             preload()
         self.memory.warm()
         if not self.assistant.launch.incognito:
             self._background.resume(self.opened)
 
+    def _load_permissions(self) -> "Permissions":
+        """Not before the first prompt is up, since its imports are slow. Either thread may be the first to ask."""
+        with self._loading:
+            self._permissions = self.assistant.permissions
+        return self._permissions
+
     def _next_mode(self) -> None:
-        if self._permissions:
-            self._permissions.next_mode()
+        self._load_permissions().next_mode()
 
     def _status(self) -> tuple[str, str]:
         parts = (
@@ -209,15 +223,3 @@ class Repl:
         with keyboard.on_screen():
             show_preview(self.memory, plan)
         return self._front.choose("Erase for good?", {"y": "yes", "n": "no"}) == "y"
-
-    @contextmanager
-    def _surviving(self) -> Iterator[None]:
-        """What was queued counted on this going well, so it goes back into the input."""
-        try:
-            yield
-        except KeyboardInterrupt:
-            self._front.give_back()
-            note("Interrupted.")
-        except (MemError, OSError) as error:
-            self._front.give_back()
-            complain(error)

@@ -81,6 +81,8 @@ class Screen:
             self._pinned.call(self._pinned.app.output.enable_bracketed_paste)
         once_shown()
         line = self._backlog.next()
+        if line == EXIT:
+            raise EOFError
         self._set_busy(True)
         show_typed(line)
         return line
@@ -143,7 +145,7 @@ class Screen:
         bindings.add("c-c", filter=is_editing)(self._control_c)
         bindings.add("c-d", filter=is_empty)(self._control_d)
         bindings.add("c-z")(lambda _: self._pinned.suspend())
-        bindings.add("up", filter=is_empty & has_a_queue)(lambda _: self._surround_draft(*self._backlog.take_back()))
+        bindings.add("up", filter=is_empty & has_a_queue)(lambda _: self._take_back())
         for key in "yanYAN":
             is_on_offer = Condition(partial(lambda key: key in self._questions.keys, key.lower()))
             bindings.add(key, filter=is_editing & is_on_offer)(lambda event: self._questions.press(event.data))
@@ -164,6 +166,8 @@ class Screen:
             self._buffer.cancel_completion()
         elif self._is_busy:
             self._interrupt()
+        else:
+            self._take_back()
 
     def _control_c(self, _: KeyPressEvent) -> None:
         if self._is_busy:
@@ -195,6 +199,9 @@ class Screen:
         self._backlog.end(reason)
         self._questions.withdraw()
 
+    def _take_back(self) -> None:
+        self._surround_draft(*self._backlog.take_back())
+
     def _load_history(self) -> None:
         """A draft keeps its undo steps and its menu, and the history is then loaded when it is sent."""
         if not self._buffer.text:
@@ -212,16 +219,16 @@ class Screen:
         async def tick() -> None:
             for count in itertools.count():
                 await asyncio.sleep(SPINNER_SECONDS)
-                if self._frame or count % TICKS_WHEN_IDLE == 0:
+                if self._is_busy or count % TICKS_WHEN_IDLE == 0:
                     self._pinned.app.invalidate()
 
         self._pinned.app.create_background_task(tick())
 
     def _above(self) -> list[Text]:
         frame = self._frame
-        work = layout.question_rows(self._questions) or (frame() if frame else [])
+        work = layout.question_rows(self._questions) or (frame() if frame else self._pinned.unfinished_line())
         return [*work[-out().height :], Text(), *(layout.queued_rows(self._backlog) if self._is_busy else ())]
 
     def _status(self) -> Text:
         hint = "stop typing to answer" if self._questions.is_waiting_for_a_pause else "Esc interrupts"
-        return layout.status_row(*self._wiring.status(), hint if self._frame else "")
+        return layout.status_row(*self._wiring.status(), hint if self._is_busy else "")

@@ -13,12 +13,13 @@ from prompt_toolkit.layout import FormattedTextControl, HSplit, Layout, ScrollOf
 from prompt_toolkit.utils import is_dumb_terminal
 
 from cli.ui import keyboard
-from cli.ui.console import out, safe, say
+from cli.ui.console import out, safe, say, styled
 from cli.ui.pinned import ESCAPE_SECONDS
 from memory.text.shorten import one_line
 
 MOVES = {"up": -1, "k": -1, "down": 1, "j": 1, "pageup": -10, "pagedown": 10}
 DETAIL_LINES = 6
+DETAIL_CHARACTERS = 2000
 ENTER = "enter"
 LISTED_PLAINLY = 30
 
@@ -49,7 +50,7 @@ def pick(rows: Sequence[Row], start: int = 0, message: str = "") -> tuple[int, s
         return lines
 
     def detail() -> StyleAndTextTuples:
-        return [("ansibrightblack", safe(rows[chosen].about) + "\n"), ("", safe(rows[chosen].text))]
+        return [("ansibrightblack", safe(rows[chosen].about) + "\n"), ("", _wrapped(rows[chosen].text))]
 
     def help_line() -> StyleAndTextTuples:
         keys = {**rows[chosen].keys, "↑↓": "move", "q": "leave"}
@@ -97,3 +98,7 @@ def _pick_by_number(rows: Sequence[Row], start: int) -> tuple[int, str] | None:
             key = keyboard.choose("What now?", {**numbered[number].keys, "q": "leave"}, escape="q", enter=ENTER)
             return None if key == "q" else (int(number) - 1, key)
     return None
+
+
+def _wrapped(text: str) -> str:
+    return "\n".join(line.plain.rstrip() for line in styled(text[:DETAIL_CHARACTERS]).wrap(out(), out().width))

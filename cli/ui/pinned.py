@@ -15,6 +15,7 @@ from prompt_toolkit.key_binding import KeyBindingsBase
 from prompt_toolkit.layout import Layout
 from prompt_toolkit.output import ColorDepth
 from prompt_toolkit.output.vt100 import Vt100_Output
+from rich.text import Text
 
 FRAME_SECONDS = 1 / 25
 ESCAPE_SECONDS = 0.05
@@ -63,6 +64,9 @@ class _Printed(io.TextIOBase):
             end = self._text.rfind("\n") + 1 if whole_lines else len(self._text)
             taken, self._text = self._text[:end], self._text[end:]
         return taken
+
+    def peek(self) -> str:
+        return self._text.rpartition("\n")[2]
 
     def isatty(self) -> bool:
         return True
@@ -129,6 +133,10 @@ class Pinned:
             with suppress(RuntimeError):  # The loop has just been closed.
                 loop.call_soon_threadsafe(action, context=self.app.context and self.app.context.copy())
                 loop.call_soon_threadsafe(self.app.invalidate)
+
+    def unfinished_line(self) -> list[Text]:
+        """Only whole lines are printed above, so a command's row of dots has to be drawn by the application."""
+        return [Text.from_ansi(text)] if (text := self._printed.peek()) else []
 
     def suspend(self) -> None:
         """For a key binding."""

@@ -1,5 +1,6 @@
 """The parts of the REPL that need no terminal."""
 
+import re
 import time
 from contextlib import closing
 
@@ -38,17 +39,16 @@ def wait_until(is_so):
         time.sleep(0.05)
 
 
-def test_an_idle_repl_sleeps_and_says_what_that_cost(mem, opened, endpoint, monkeypatch, capsys):
+def test_an_idle_repl_sleeps_and_keeps_its_report_until_the_user_is_back(mem, opened, endpoint, monkeypatch, capsys):
     mem.turn("We settled on Postgres.", say())
     endpoint.script.extend([call("archival_memory_insert", text="We settled on Postgres."), say("Chose a database.")])
     monkeypatch.setattr(idle, "IDLE_SECONDS", 0)
-    notes = []
-    monkeypatch.setattr(idle, "note", notes.append)
     with closing(Background()) as work:
         work.resume(opened)
-        wait_until(lambda: notes)
-    assert notes[0].startswith("Slept for")
-    assert "Chose a database." in capsys.readouterr().err
+        wait_until(lambda: work.slept)
+    assert capsys.readouterr().err == ""
+    work.report()
+    assert re.search(r"Chose a database.*Slept for", capsys.readouterr().err, re.DOTALL)
     assert [hit.text for hit in opened.memory.recall("Postgres", kinds=[Kind.FACT])] == ["We settled on Postgres."]
     assert not opened.memory.sleep_queue().is_worth_an_idle_sleep()
 

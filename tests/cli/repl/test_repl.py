@@ -6,7 +6,7 @@ import pytest
 
 from agent.attachments import mentioned
 from cli.repl import mentions, slash
-from cli.repl.prompt import StoredHistory
+from cli.repl.history import StoredHistory
 from cli.ui.console import out
 from cli.ui.markdown import end_of, lines_of, split_settled
 from memory import Memory
@@ -161,4 +161,5 @@ def test_a_full_disk_does_not_stop_the_prompt(mem):
         memory.stores.repo.db.run("PRAGMA max_page_count = 1")
         history = StoredHistory(memory)
         history.add("long " * 50_000, "s_000000000")
+        history.refresh()
         assert (memory.prompt_history(), len(history.load_history_strings())) == ([], 1)

@@ -27,7 +27,8 @@ def greet(assistant: Assistant, model: str | None) -> None:
         replay(memory, assistant.journal)
     elif last := memory.handover():
         told = next((hit.text for hit in last.hits if hit.kind is Kind.SUMMARY), last.session.title)
-        note(f"Last time ({when(last.session.started)}): {one_line(told, 160)}")
+        if told:
+            note(f"Last time ({when(last.session.started)}): {one_line(told, 160)}")
     show_notes(memory.notes().open())
     if waiting := memory.pending_count():
         note(f"/review has {counted(waiting, 'proposal')} for you to decide.")

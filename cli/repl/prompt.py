@@ -12,6 +12,7 @@ from prompt_toolkit import PromptSession, prompt
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.completion import ThreadedCompleter
 from prompt_toolkit.patch_stdout import patch_stdout
+from prompt_toolkit.utils import is_dumb_terminal
 
 from cli.repl.editing import editing_keys
 from cli.repl.front import Wiring
@@ -32,7 +33,6 @@ class Prompt:
     @cached_property
     def _session(self) -> PromptSession[str]:
         session = PromptSession[str](
-            [("bold ansicyan", "› ")],
             history=self._wiring.history,
             completer=ThreadedCompleter(self._wiring.completer),
             key_bindings=editing_keys(self._wiring, Buffer.validate_and_handle),
@@ -47,11 +47,12 @@ class Prompt:
     def read(self, once_shown: Callable[[], None]) -> str:
         draft, self._draft = self._draft + keyboard.take_typed_ahead(), ""
         self._wiring.history.refresh()
+        shown = safe(draft) if is_dumb_terminal() else ""  # There, prompt-toolkit shows only what is typed.
         once_shown()
         say(to=err())
         try:
             with patch_stdout(raw=True):
-                return self._session.prompt(default=draft)
+                return self._session.prompt([("bold ansicyan", "› "), ("", shown)], default=draft)
         except KeyboardInterrupt:
             note("Ctrl-D or /exit leaves.")
             return ""

@@ -46,6 +46,7 @@ CHORD_SECONDS_AT_WORK = 0.1
 UNWIND_SECONDS = 2.0
 """A second interrupt within this time would land in the clean-up after the first."""
 EXIT = "/exit"
+BELL, BRACKETED_PASTE_ON = "\a", "\x1b[?2004h"
 
 
 class Screen:
@@ -78,7 +79,7 @@ class Screen:
         self._pinned.call(self._load_history)
         if was_up:
             # To a program that drives mem, this says that the turn is over, as it does at any prompt.
-            self._pinned.call(self._pinned.app.output.enable_bracketed_paste)
+            self._pinned.send(BRACKETED_PASTE_ON)
         once_shown()
         line = self._backlog.next()
         if line == EXIT:
@@ -111,7 +112,7 @@ class Screen:
         self._pinned.call(partial(self._surround_draft, [text, *messages] if text else messages, commands))
 
     def ring(self) -> None:
-        self._pinned.call(self._pinned.app.output.bell)
+        self._pinned.send(BELL)
 
     def choose(self, question: str, choices: Mapping[str, str]) -> str:
         self.ring()

@@ -51,7 +51,7 @@ def rewind(repl: Repl, argument: str) -> None:
 def _pick_session(repl: Repl, words: str) -> str | None:
     """With `words`, among those that have them in their title."""
     others = (session for session in repl.memory.sessions() if session.id != repl.assistant.journal.id)
-    found = [session for session in others if session.messages and words.casefold() in session.title.casefold()]
+    found = [session for session in others if session.title and words.casefold() in session.title.casefold()]
     if not found:
         note(f"No other session has “{words}” in its title." if words else "There is no other session here yet.")
         return None

@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack, redirect_stderr, redirect_stdout, suppress
 from typing import TextIO, cast
@@ -95,6 +96,7 @@ class Pinned:
         self.app.ttimeoutlen = ESCAPE_SECONDS
         self._on_end = on_end
         self._printed = _Printed(sys.stdout, self.app.invalidate)
+        self._codes = deque[str]()
         self._redirects = ExitStack()
         self._thread: threading.Thread | None = None
         self._is_drawn = threading.Event()
@@ -134,6 +136,11 @@ class Pinned:
                 loop.call_soon_threadsafe(action, context=self.app.context and self.app.context.copy())
                 loop.call_soon_threadsafe(self.app.invalidate)
 
+    def send(self, code: str) -> None:
+        """A control code that draws nothing, after all that has been printed so far."""
+        self._codes.append(code)
+        self.app.invalidate()
+
     def unfinished_line(self) -> list[Text]:
         """Only whole lines are printed above, so a command's row of dots has to be drawn by the application."""
         return [Text.from_ansi(text)] if (text := self._printed.peek()) else []
@@ -157,10 +164,11 @@ class Pinned:
             self._is_drawn.set()
 
     def _print_above(self, app: Application[None]) -> None:
+        codes = [self._codes.popleft() for _ in range(len(self._codes))]
         if text := self._printed.take():
             self._output.is_in_a_frame = app.renderer.last_rendered_screen is not None and not app.is_done
             app.renderer.erase()
-            self._output.write_raw(text)
+        self._output.write_raw(text + "".join(codes))
 
     def _send_frame(self, _: Application[None]) -> None:
         self._output.is_in_a_frame = False

@@ -13,7 +13,7 @@ from cli.app import run
 
 COMMAND = str(Path(sys.executable).with_name("mem"))
 PROMPT = "\x1b[?2004h"
-"""prompt-toolkit asks for bracketed paste each time it starts to read."""
+"""The REPL asks for bracketed paste each time it starts to wait for a line."""
 
 
 class Driver:

@@ -57,6 +57,15 @@ class Answer:
     reason: str = ""
 
 
+@dataclass(frozen=True)
+class Rule:
+    """Something that the user has always allowed: a command, or a tool by its name."""
+
+    text: str
+    is_stored: bool
+    """Otherwise it holds until mem exits."""
+
+
 class Permissions:
     def __init__(
         self, mode: Mode, rules: Path | None, ask: Callable[[Question], Answer] | None, root: Path | None = None
@@ -191,6 +200,16 @@ class Permissions:
         if self.require(Question("Run a command", command, is_diff=False, always=always)) is Choice.ALWAYS and missing:
             self._store(missing)
 
+    def rules(self) -> list[Rule]:
+        stored = [Rule(text, is_stored=True) for text in sorted(self._stored())]
+        return stored + [Rule(text, is_stored=False) for text in sorted(self._unsaved | self._tools)]
+
+    def remove(self, rule: Rule) -> None:
+        if rule.is_stored and self._rules:
+            _write_rules(self._rules, self._stored() - {rule.text})
+        self._unsaved.discard(rule.text)
+        self._tools.discard(rule.text)
+
     def _stored(self) -> set[str]:
         with suppress(OSError):
             if self._rules:
@@ -200,12 +219,15 @@ class Permissions:
     def _store(self, rules: list[str]) -> None:
         with suppress(OSError):
             if self._rules:
-                self._rules.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                lines = "".join(f"{rule}\n" for rule in sorted({*self._stored(), *rules}))
-                write_atomically(self._rules, storable(lines).encode(), mode=0o600)
+                _write_rules(self._rules, {*self._stored(), *rules})
                 return
         # With no file, or one that can't be written, the answer still holds until mem exits.
         self._unsaved.update(rules)
+
+
+def _write_rules(path: Path, rules: set[str]) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    write_atomically(path, storable("".join(f"{rule}\n" for rule in sorted(rules))).encode(), mode=0o600)
 
 
 def _refuse_new_marks(written: str, replaced: str = "") -> None:

@@ -122,7 +122,8 @@ class Screen:
         return self._ask(Asked(question, {}))
 
     def _ask(self, asked: Asked) -> str:
-        self._pinned.call(partial(self._questions.show, asked))
+        if not self._pinned.call(partial(self._questions.show, asked)):
+            raise Cancelled
         try:
             return asked.answer.result()
         except CancelledError:

@@ -79,8 +79,11 @@ class _Printed(io.TextIOBase):
 class Pinned:
     def __init__(self, layout: Layout, bindings: KeyBindingsBase, on_end: Callable[[BaseException], None]) -> None:
         """`on_end` is told why the application ended by itself, as it does when the terminal is closed."""
-        self._terminal = sys.stdout
-        self._output = cast(_Output, _Output.from_pty(sys.stdout, os.environ.get("TERM"), ColorDepth.from_env()))
+        # A write to a closed terminal that stayed in standard output's own buffer would change the exit status.
+        self._terminal = os.fdopen(
+            sys.stdout.fileno(), "w", encoding=sys.stdout.encoding, errors="replace", closefd=False
+        )
+        self._output = cast(_Output, _Output.from_pty(self._terminal, os.environ.get("TERM"), ColorDepth.from_env()))
         self._output.enable_cpr = False  # Knowing the cursor's row, the layout would stretch to the last one.
         self.app = Application[None](
             layout,
@@ -107,7 +110,7 @@ class Pinned:
 
     def start(self, pre_run: Callable[[], None]) -> None:
         """Returns once it is on the screen."""
-        self._terminal.flush()
+        sys.stdout.flush()
         self._redirects.enter_context(redirect_stdout(cast(TextIO, self._printed)))
         if sys.stderr.isatty():
             self._redirects.enter_context(redirect_stderr(cast(TextIO, self._printed)))
@@ -129,12 +132,14 @@ class Pinned:
             self._terminal.write(self._printed.take(whole_lines=False))
             self._terminal.flush()
 
-    def call(self, action: Callable[[], object]) -> None:
-        """Have its thread do something, and draw again."""
+    def call(self, action: Callable[[], object]) -> bool:
+        """Have its thread do something, and draw again. False if it has ended."""
         if loop := self.app.loop:
             with suppress(RuntimeError):  # The loop has just been closed.
                 loop.call_soon_threadsafe(action, context=self.app.context and self.app.context.copy())
                 loop.call_soon_threadsafe(self.app.invalidate)
+                return True
+        return False
 
     def send(self, code: str) -> None:
         """A control code that draws nothing, after all that has been printed so far."""

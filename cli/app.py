@@ -55,6 +55,11 @@ def _load(arguments: list[str]) -> Callable[[], object]:
         raise InputError("That is no command. To send it as a message, put -p before it.")
     gc.disable()  # Imports make no garbage, but many collections.
     try:
+        if arguments[:1] == ["hook"] and arguments[1:] and not arguments[1].startswith("-"):
+            # To a host, Typer's exit status for bad usage would mean "block this".
+            from cli.commands.hook import run_hook
+
+            return partial(_exit_after, partial(run_hook, arguments[1]))
         if not arguments and keyboard.can_ask():
             # There is nothing to parse, so the prompt need not wait for Typer.
             from agent.launch import Launch
@@ -67,3 +72,8 @@ def _load(arguments: list[str]) -> Callable[[], object]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def _exit_after(command: Callable[[], None]) -> None:
+    command()
+    sys.exit(0)

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from cli import bootstrap, settings
+from cli.commands.connect import wirings
 from cli.commands.model_checks import model_checks
 from cli.commands.options import Json
 from cli.ui.console import print_json, say
@@ -49,3 +50,10 @@ def _checks(repair: bool, online: bool) -> Iterator[Check]:
             yield from memory.check()
     except MemError as error:
         yield Check(stage, False, str(error))
+    yield from _host_checks()
+
+
+def _host_checks() -> Iterator[Check]:
+    from agent.hosts.checks import check
+
+    return (check(wiring) for wiring in wirings() if wiring.is_installed)

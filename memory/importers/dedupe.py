@@ -14,10 +14,27 @@ def digest(*parts: object) -> str:
 
 
 def keyed(format: str, records: Iterable[Record]) -> Iterator[tuple[str, Record]]:
-    """One file's records with their keys. One that has an id is the same when it recurs; any other was said again."""
+    """One file's records with their keys. One that has an id is the same when it recurs; any other was said again.
+
+    Those that were rewound come last, so that they change no key of the others.
+    """
+    rewound: list[tuple[str, Record]] = []
     with closing(Tally()) as tally:
         for record in records:
             if record.text.strip():
                 text = record.key_text.strip() or record.text.strip()
                 key = digest(format, record.mark, record.role, record.speaker, record.tool, text)
-                yield key if record.ref else digest(key, tally.count(key)), record
+                if record.rewound:
+                    rewound.append((key, Record("", ref=record.ref, rewound=True)))
+                else:
+                    count = tally.count(key)
+                    yield key if record.ref else digest(key, count), record
+        for key, record in rewound:
+            count = tally.count(key)
+            if not record.ref or count == 1:
+                yield key if record.ref else digest(key, count), record
+
+
+def early_key(format: str, reply: Record) -> str:
+    """For a reply that a hook reported before its transcript had it."""
+    return digest(format, reply.session, "early", reply.text.strip())

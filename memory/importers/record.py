@@ -28,6 +28,8 @@ class Record:
     """It may be a stranger's, whatever its role says."""
     key_text: str = ""
     """What the first release read as its text, if that differs. Its import key is made of this, so that it holds."""
+    rewound: bool = False
+    """The user took it back. It is not stored, and is withdrawn if an earlier import stored it."""
 
     @property
     def origin(self) -> Origin:

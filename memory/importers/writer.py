@@ -4,15 +4,17 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from memory import index
 from memory.forget.restore import restore
 from memory.ids import memory_id
+from memory.importers.dedupe import early_key
 from memory.importers.record import Record
 from memory.index import ingest
-from memory.store import erasure, imports, sessions
+from memory.store import erasure, imports, reimports, sessions
 from memory.store.database import Database
 from memory.system.clock import now
 from memory.text.encoding import storable
-from memory.types import Entry
+from memory.types import Entry, Role
 
 Batch = dict[str, Record]
 """By import key."""
@@ -48,6 +50,8 @@ class Writer:
 
     def write(self, format: str, batch: Batch) -> None:
         """Store the records that were not imported before."""
+        self._withdraw([key for key, record in batch.items() if record.rewound])
+        batch = {key: record for key, record in batch.items() if not record.rewound}
         forgotten = imports.forgotten(self._db, batch)
         wanted_back = forgotten if self._include_forgotten else []
         self.forgotten += len(forgotten) - len(wanted_back)
@@ -64,11 +68,23 @@ class Writer:
                     restore(self._db, shortened, replace(shortened, text=batch[key].text))
                     self.written += 1
             # Asked again under the lock, since another import of the same file may be running.
-            new = imports.unknown(self._db, batch)
+            new = [key for key in imports.unknown(self._db, batch) if not self._came_early(format, key, batch[key])]
             for key in new:
                 ingest.keep(self._db, self._entry(format, batch[key]), import_key=key)
         self._held += time.monotonic() - started
         self.written += len(new)
+
+    def _withdraw(self, keys: list[str]) -> None:
+        if keys and reimports.stored_under(self._db, keys):
+            with self._db.transaction():
+                seqs = reimports.stored_under(self._db, keys)
+                index.remove(self._db, seqs)
+                reimports.mark_rewound(self._db, seqs)
+
+    def _came_early(self, format: str, key: str, record: Record) -> bool:
+        """If so, what was stored then is known by this key from now on."""
+        early = early_key(format, record) if record.role is Role.ASSISTANT else key
+        return early != key and reimports.rekey(self._db, early, key, record.ref)
 
     def _entry(self, format: str, record: Record) -> Entry:
         when = record.time or now()

@@ -125,7 +125,7 @@ def served(repo, memory, tmp_path):
 
 def test_over_stdio_it_recalls_by_meaning_and_has_archived_by_its_end(served, memory):
     process, ask = served
-    assert [tool["name"] for tool in ask("tools/list")["tools"]] == ["recall", "remember", "show", "core"]
+    assert [tool["name"] for tool in ask("tools/list")["tools"]] == ["recall", "remember", "show", "core", "history"]
     memory.remember("Our automobile fleet is serviced every spring.")
     assert "automobile" in str(ask("tools/call", name="recall", arguments={"query": "car maintenance"}))
     ask("tools/call", name="remember", arguments={"text": "Releases are on Fridays."})

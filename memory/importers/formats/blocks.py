@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from memory.importers.record import Record
+from memory.text import echo
 from memory.text.reader import Row
 from memory.text.shorten import head_and_tail
 from memory.types import Role
@@ -14,6 +15,8 @@ RESULT_LIMIT = 1_000_000
 PATH_ARGUMENTS = ("file_path", "path", "absolute_path", "notebook_path", "filename")
 PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 OPEN_CALLS = 1000
+HOOK_CONTEXT = "hook_context"
+"""The tag in which Gemini CLI adds what a hook said to a prompt or a result."""
 SPEAKERS = {"user": Role.USER, "assistant": Role.ASSISTANT}
 
 
@@ -69,20 +72,30 @@ def without(text: str, *tags: str) -> str:
 
 def said(base: Record, role: Role, *texts: str, first_read: Iterable[str] = ()) -> Record:
     """`first_read` has the texts that the first release took from the same message."""
-    return replace(base, role=role, text=_joined(texts), key_text=_joined(first_read))
+    return replace(
+        base, role=role, text=_joined(without(text, echo.TAG) for text in texts), key_text=_joined(first_read)
+    )
 
 
 class Calls:
-    """Makes records of tool calls, and of their results, which most formats don't name the tool for."""
+    """Makes records of tool calls, and of their results, which most formats don't name the tool for.
+
+    What memory itself said is left out, so that nothing is learned from a copy, and a forget has none to chase.
+    """
 
     def __init__(self) -> None:
-        self._tools: dict[str, str] = {}
+        self._tools: dict[str, tuple[str, bool]] = {}
+        """By call id: the tool's name, and whether the answer is memory's."""
 
-    def call(self, base: Record, id: object, tool: object, arguments: object) -> Record:
-        name = self._tools[string(id)] = string(tool) or "tool"
+    def call(self, base: Record, id: object, tool: object, arguments: object, namespace: object = None) -> Record:
+        name, named = string(tool) or "tool", _named(decoded(arguments))
+        full_name = "__".join(filter(None, (string(namespace), name)))
+        command = string(named.get("command") or named.get("cmd"))
+        self._tools[string(id)] = name, bool(echo.asks_memory(full_name, command))
         if len(self._tools) > OPEN_CALLS:
             del self._tools[next(iter(self._tools))]
-        named = _named(decoded(arguments))
+        if echo.OWN_TOOL.fullmatch(full_name):
+            return replace(base, text="")
         try:
             text = json.dumps({key: _cut(value) for key, value in named.items()}, ensure_ascii=False)
         except RecursionError:
@@ -91,8 +104,10 @@ class Calls:
         return replace(base, role=Role.CALL, tool=name, text=text, files=files, mark=f"{base.mark} {string(id)}")
 
     def result(self, base: Record, id: object, text: str) -> Record:
-        tool, text = self._tools.get(string(id), "tool"), head_and_tail(text.strip("\n"), RESULT_LIMIT)
-        return replace(base, role=Role.RESULT, tool=tool, text=text, mark=f"{base.mark} {string(id)}")
+        tool, is_memory = self._tools.get(string(id), ("tool", False))
+        own = "" if is_memory else echo.QUOTED_HIT.sub("", without(text, echo.TAG, HOOK_CONTEXT))
+        kept, whole = (head_and_tail(each.strip("\n"), RESULT_LIMIT) for each in (own, text))
+        return replace(base, role=Role.RESULT, tool=tool, text=kept, key_text=whole, mark=f"{base.mark} {string(id)}")
 
 
 def _joined(texts: Iterable[str]) -> str:

@@ -52,13 +52,14 @@ def read(source: Source) -> Iterator[Record]:
         cwd = cwd or string(row.get("cwd"))
         role, message = _spoken(row)
         ref, time = string(row.get("uuid")) or None, time_or_none(row.get("timestamp"))
-        if role is None or ref in rewound:
+        if role is None:
             continue
         if "content" not in message:
             source.skip("a message with no content")
             continue
         # A resumed session copies rows under their old ids, so the session is no part of the mark.
         base = Record("", session=session, ref=ref, mark=ref or session, time=time, cwd=cwd, foreign=_is_relayed(row))
+        base = replace(base, rewound=ref in rewound)
         yield from _message(base, role, blocks(message["content"]), calls, source.path.parent)
 
 
@@ -133,7 +134,7 @@ def _message(base: Record, role: Role, content: list[Row], calls: Calls, folder:
         elif block.get("type") == "tool_result":
             id, output = block.get("tool_use_id"), without(text_of(block.get("content")), "system-reminder")
             result, whole = calls.result(base, id, output), _saved_output(output, folder)
-            yield replace(calls.result(base, id, whole), key_text=result.text) if whole.strip() else result
+            yield replace(calls.result(base, id, whole), key_text=result.key_text) if whole.strip() else result
     if role is Role.USER:
         typed = said(base, role, *_typed(content))
         if command := SHELL_INPUT.fullmatch(typed.text):

@@ -52,8 +52,6 @@ def read(source: Source) -> Iterator[Record]:
     rolled_back, end = _rolled_back(Source(source.path).rows()), _reverted_from(source.path)
     calls, about = Calls(), Row()
     for number, row in enumerate(source.rows()):
-        if number in rolled_back or _number(row.get("ordinal")) >= end:
-            continue
         # A fork repeats its parent's header after its own.
         about = about or header(row)
         session = string(about.get("id")) or source.path.stem
@@ -61,6 +59,7 @@ def read(source: Source) -> Iterator[Record]:
         # A subagent's prompts are written by the model that started it.
         delegated = "subagent" in mapping(about.get("source"))
         base = Record("", session=session, mark=session, time=time, cwd=string(about.get("cwd")), foreign=delegated)
+        base = replace(base, rewound=number in rolled_back or _number(row.get("ordinal")) >= end)
         items = [row.get("payload")] if row.get("type") == "response_item" else row.get("items", [row])
         for item in objects(items):
             yield from _item(base, item, calls)
@@ -138,7 +137,7 @@ def _item(base: Record, item: Row, calls: Calls) -> Iterator[Record]:
         case "message", "assistant":
             yield said(base, Role.ASSISTANT, text_of(item.get("content")))
         case "function_call", _:
-            yield calls.call(base, id, item.get("name"), item.get("arguments"))
+            yield calls.call(base, id, item.get("name"), item.get("arguments"), item.get("namespace"))
         case "custom_tool_call", _:
             yield calls.call(base, id, item.get("name"), item.get("input"))
         case "local_shell_call", _:

@@ -5,7 +5,17 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from memory.importers.formats.blocks import Calls, blocks, mapping, objects, output_text, said, string, without
+from memory.importers.formats.blocks import (
+    HOOK_CONTEXT,
+    Calls,
+    blocks,
+    mapping,
+    objects,
+    output_text,
+    said,
+    string,
+    without,
+)
 from memory.importers.record import Record
 from memory.text.reader import Row, Source
 from memory.text.timestamps import time_or_none
@@ -27,30 +37,34 @@ def recognises(row: Row) -> bool:
 
 
 def read(source: Source) -> Iterator[Record]:
-    final, answered = _final_versions(Source(source.path))
+    final, rewound, answered = _final_versions(Source(source.path))
     calls, session, delegated = Calls(), source.path.stem, False
     for number, row in enumerate(source.rows()):
         session = string(row.get("sessionId")) or session
         # A subagent's prompts are written by the model that started it.
         delegated = delegated or row.get("kind") == "subagent"
         for id, message in _messages(row).items():
-            if final.get(id) == number:
+            if final.get(id, rewound.get(id)) == number:
                 time = time_or_none(message.get("timestamp"))
-                base = Record("", session=session, ref=id, mark=id, time=time, foreign=delegated)
-                yield from _message(base, message, calls, is_answered=id in answered)
+                base = Record(
+                    "", session=session, ref=id, mark=id, time=time, foreign=delegated, rewound=id not in final
+                )
+                yield from _message(base, message, calls, is_answered=id in answered or base.rewound)
 
 
-def _final_versions(source: Source) -> tuple[dict[str, int], set[str]]:
-    """For each message that was not rewound, the number of the last row that states it; and those that got a reply."""
+def _final_versions(source: Source) -> tuple[dict[str, int], dict[str, int], set[str]]:
+    """The number of the last row that states each message, for those that stand and those that were rewound; and the
+    messages that got a reply."""
     final: dict[str, int] = {}
+    rewound: dict[str, int] = {}
     replies: set[str] = set()
     for number, row in enumerate(source.rows()):
         messages = _messages(row)
         final.update(dict.fromkeys(messages, number))
         replies.update(id for id, message in messages.items() if message.get("type") == "gemini")
         while string(row.get("$rewindTo")) in final:
-            final.popitem()
-    return final, {id for id, following in pairwise(final) if following in replies}
+            rewound.update([final.popitem()])
+    return final, rewound, {id for id, following in pairwise(final) if following in replies}
 
 
 def _messages(row: Row) -> dict[str, Row]:
@@ -61,7 +75,9 @@ def _messages(row: Row) -> dict[str, Row]:
 def _message(base: Record, message: Row, calls: Calls, *, is_answered: bool) -> Iterator[Record]:
     if message.get("type") == "user":
         texts = _texts(message.get("displayContent") or message.get("content"))
-        typed = _before_files(IN_MID_TURN.sub(r"\1", text) for text in texts if _is_typed(text, is_answered))
+        # Without a terminal, what a hook said at the start comes before the first prompt, in the same part.
+        own = (without(text, HOOK_CONTEXT) for text in texts)
+        typed = _before_files(IN_MID_TURN.sub(r"\1", text) for text in own if _is_typed(text, is_answered))
         first_read = _before_files(text for text in texts if not text.lstrip().startswith(FIRST_NOT_TYPED))
         base = replace(base, foreign=base.foreign or typed.startswith(SHELL))
         yield said(base, Role.USER, typed, first_read=[first_read])

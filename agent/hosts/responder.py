@@ -1,0 +1,117 @@
+"""What memory does at each of a host's events. Rules that bind are in `rules`, since they need no store."""
+
+import re
+from contextlib import suppress
+
+from agent.context.task import task_in
+from agent.hosts.calls import HostCall
+from agent.hosts.catalog import GEMINI, Moment
+from agent.hosts.context import Context
+from agent.hosts.protocol import Answer, HostEvent
+from agent.prompts import prompt
+from memory import Hit, Memory, Scope, Search
+from memory.ids import SHAPE
+
+EMBEDDING_SECONDS = 2
+GEMINI_SUMMARY = re.compile(rb'"text": ?"(?:\\n|\s)*<state_snapshot>')
+
+
+class Responder:
+    def __init__(self, memory: Memory, event: HostEvent) -> None:
+        self._memory = memory
+        self._event = event
+        self._session = memory.host_session(event.host.format, event.session, event.transcript, event.agent)
+        self._session.hurry()
+
+    def answer(self) -> Answer:
+        match self._event.moment:
+            case Moment.START:
+                return self._start()
+            case Moment.PROMPT:
+                return self._prompt()
+            case Moment.AFTER_CALL:
+                return self._after_call(HostCall.of(self._event))
+            case Moment.TURN_END:
+                self._session.mark_active()
+                self._session.take_in(self._event.text("last_assistant_message"))
+                self._memory.embed(EMBEDDING_SECONDS)
+            case Moment.SESSION_END:
+                self._session.take_in()
+        return Answer()
+
+    def note_core_quoted(self) -> None:
+        """Some of core has reached the transcript in another way, such as in a refusal. A forget has to know."""
+        for news in map(self._session.core_news, Scope):
+            if news.revision.text and not news.known:
+                self._session.note_core(news.scope, news.revision, 0)
+
+    def _start(self) -> Answer:
+        source, is_main = self._event.text("source"), not self._event.agent
+        if is_main:
+            self._session.mark_active()
+            self._memory.catch_up_with_hosts()
+            if source != "resume":
+                self._session.mark_compacted()
+        if self._event.host is GEMINI and source == "clear":
+            return Answer()  # It would drop the answer, so core waits for the first prompt.
+        return self._with_core(self._open_work() if is_main else [], [])
+
+    def _prompt(self) -> Answer:
+        self._session.mark_active()
+        work = self._open_work() if self._find_compaction() else []
+        text, known = self._event.prompt, self._session.in_view()
+        recalled = self._memory.search(Search(text, auto=True, exclude=known)) if text.strip() else []
+        return self._with_core(work, [*self._about_code({}, text, text), *recalled])
+
+    def _after_call(self, call: HostCall) -> Answer:
+        if call.asked_of_memory:
+            self._note_what_was_read(call)
+            return Answer()
+        # A traceback in a source file is not something that has just happened.
+        seen = call.seen(self._memory.place.root)
+        hits = self._about_code(seen, call.output if call.command and not seen else "")
+        if not hits:
+            return Answer()
+        with self._session.giving():
+            context = Context(self._session)
+            context.add_hits(hits)
+        return Answer(context.text)
+
+    def _about_code(self, seen: dict[str, range | None], output: str, task: str = "") -> list[Hit]:
+        from memory.anchors.tracebacks import frames_in
+
+        if not (seen or frames_in(output, self._memory.place.root)):
+            return []
+        task = task or task_in(self._session.requests(2))
+        return self._memory.about_code(seen, output, task=task, session=self._session.id, shown=self._session.in_view())
+
+    def _with_core(self, work: list[Hit], hits: list[Hit]) -> Answer:
+        cores = [self._session.core_news(scope) for scope in (Scope.GLOBAL, Scope.REPO)]
+        with self._session.giving():
+            context = Context(self._session)
+            for news in cores:
+                context.add_core(news)
+            context.add_hits(work, prompt("open_work"))
+            ids = ", ".join(hit.id for hit in context.add_hits(hits))
+        return Answer(context.text, notice=ids and f"mem recalled {ids}. `mem show ID` shows each with its sources.")
+
+    def _open_work(self) -> list[Hit]:
+        from agent.context.carryover import open_work
+
+        return open_work(self._memory)
+
+    def _find_compaction(self) -> bool:
+        """Gemini CLI has no event for one, but writes its summary into the transcript."""
+        count = 0
+        if self._event.host is GEMINI and (path := self._event.transcript):
+            with suppress(OSError):
+                count = len(GEMINI_SUMMARY.findall(path.read_bytes())) if path.is_file() else 0
+        if is_new := count > self._session.compactions:
+            self._session.mark_compacted(count)
+        return is_new
+
+    def _note_what_was_read(self, call: HostCall) -> None:
+        """What the model asked memory for is in its transcript too, and need not come again unasked."""
+        self._session.note_ids(SHAPE.findall(call.output))
+        if call.asked_of_memory == "core":
+            self.note_core_quoted()

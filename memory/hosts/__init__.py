@@ -1,0 +1,1 @@
+"""The sessions of other agents, such as Claude Code, that use this memory through hooks."""

@@ -100,7 +100,8 @@ def test_after_any_rewinds_claude_code_gives_the_turns_that_were_left(tmp_path_f
         rows += [claude(f"a{number}", f"u{number}", f"a{number}", "assistant")]
         left.append(number)
     path = write(tmp_path_factory.getbasetemp() / "rewinds.jsonl", jsonl(*rows))
-    assert [record.text for record in claude_code.read(Source(path))] == [f"{r}{n}" for n in left for r in "ua"]
+    texts = [record.text for record in claude_code.read(Source(path)) if not record.rewound]
+    assert texts == [f"{r}{n}" for n in left for r in "ua"]
 
 
 @pytest.mark.parametrize("parents", [(None, None, None, None, None), (None, "0", "1", "0", "2")])

@@ -55,11 +55,11 @@ def _load(arguments: list[str]) -> Callable[[], object]:
         raise InputError("That is no command. To send it as a message, put -p before it.")
     gc.disable()  # Imports make no garbage, but many collections.
     try:
-        if arguments[:1] == ["hook"] and arguments[1:] and not arguments[1].startswith("-"):
+        if arguments[:1] == ["hook"] and arguments[1:] and {"-h", "--help"}.isdisjoint(arguments):
             # To a host, Typer's exit status for bad usage would mean "block this".
-            from cli.commands.hook import run_hook
+            from cli.commands.hook import hook
 
-            return partial(_exit_after, partial(run_hook, arguments[1]))
+            return partial(_exit_after, partial(hook, arguments[1], "--quiet" in arguments))
         if not arguments and keyboard.can_ask():
             # There is nothing to parse, so the prompt need not wait for Typer.
             from agent.launch import Launch

@@ -70,20 +70,21 @@ def open_in(
     """The memory and the settings of any folder."""
     here = locate(folder, default_home(), warn)
     chosen = settings.load(here, flags)
-    with (
-        closing(Meter()) as meter,
-        Memory.open(
-            here.root,
-            home=here.home,
-            embedder=chosen.embedder,
-            core_limit=chosen.core_limit,
-            team=chosen.team,
-            is_user=is_user(),
-            warn=warn,
-            progress=progress or meter,
-        ) as memory,
-    ):
+    with closing(Meter()) as meter, memory_at(here, chosen, warn, progress or meter) as memory:
         yield Opened(memory, chosen)
+
+
+def memory_at(here: Place, chosen: Settings, warn: Warn, progress: Progress | None = None) -> Memory:
+    return Memory.open(
+        here.root,
+        home=here.home,
+        embedder=chosen.embedder,
+        core_limit=chosen.core_limit,
+        team=chosen.team,
+        is_user=is_user(),
+        warn=warn,
+        progress=progress,
+    )
 
 
 @contextmanager

@@ -313,3 +313,5 @@ class Receipt:
     """The erased facts whose copies were deleted from the team's server."""
     still_shared: tuple[str, ...] = ()
     """Those whose copies could not be deleted yet. With any, the erasure is not verified."""
+    transcripts: tuple[Path, ...] = ()
+    """Other agents' transcripts that were given the text, or that it came from. They are out of reach."""

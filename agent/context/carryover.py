@@ -1,6 +1,6 @@
 """What a session is told of earlier work: where the last one stopped, the working notes, and the proposals."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from agent.prompts import prompt
@@ -12,6 +12,11 @@ LISTED_CHANGES = 20
 SHOWN_PROPOSALS = 8
 
 
+def open_work(memory: Memory, notes: Sequence[Hit] = ()) -> list[Hit]:
+    """These working notes or else the worktree's, and the latest proposals."""
+    return [*(notes or memory.notes().open()), *(item.hit for item in memory.pending()[-SHOWN_PROPOSALS:])]
+
+
 @dataclass(frozen=True)
 class Carryover:
     memory: Memory
@@ -20,9 +25,8 @@ class Carryover:
     """The ids of what the model has in front of it."""
 
     def open_work(self) -> list[Hit]:
-        """The working notes, and the latest proposals. An incognito session has notes of its own."""
-        notes = self.journal.notes.open() or self.memory.notes().open()
-        return [*notes, *(item.hit for item in self.memory.pending()[-SHOWN_PROPOSALS:])]
+        """An incognito session has notes of its own."""
+        return open_work(self.memory, self.journal.notes.open())
 
     def show_open_work(self) -> None:
         """Unless the model wrote it in this session, or has been shown it."""

@@ -1,7 +1,5 @@
 """Stopping a call that breaks a rule in core, whatever the session's permissions allow."""
 
-import glob
-import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
@@ -9,10 +7,10 @@ from agent.events import Effect, Event, Notice
 from agent.hooks.base import LoopHooks, Step
 from agent.llm.types import Call
 from agent.tool import Output, Tool, ToolError
-from agent.workspace.command_rules import in_folder
 from agent.workspace.permissions import Answer, Choice, Question
 from memory import Memory, Scope
-from memory.core.matching import forbids_editing, forbids_running, written_by
+from memory.core.breaches import broken_by
+from memory.core.matching import forbids_editing
 from memory.core.rules import Rule, rules_in
 
 
@@ -27,11 +25,10 @@ class BindingRules(LoopHooks):
         if tool.effect not in (Effect.EDIT, Effect.EXECUTE):
             return
         command = str(call.arguments.get("command", "")) if tool.effect is Effect.EXECUTE else ""
-        line = in_folder(command, str(call.arguments.get("folder") or ""))
-        paths = list(written_by(line)) if command else [str(call.arguments.get("path", ""))]
-        for rule in self._rules():
-            if forbids_running(rule, command) or (rule.never_edit and self._protects(rule, paths)):
-                self._ask_or_refuse(rule, f"{call.name} {command or paths[0]}", call.id)
+        edited, root = [] if command else [str(call.arguments.get("path", ""))], self.memory.place.root
+        folder = root / str(call.arguments.get("folder") or "")
+        for rule in broken_by(self._rules(), root, folder, command, edited):
+            self._ask_or_refuse(rule, f"{call.name} {command or edited[0]}", call.id)
 
     def after_call(self, call: Call, output: Output) -> Output:
         """A program can write a file that its command line does not name."""
@@ -48,14 +45,6 @@ class BindingRules(LoopHooks):
 
     def _rules(self) -> list[Rule]:
         return [rule for scope in Scope for rule in rules_in(self.memory.read_core(scope))]
-
-    def _protects(self, rule: Rule, paths: list[str]) -> bool:
-        root = self.memory.place.root
-        named = [path for path in paths if "\0" not in path]
-        named += [match for path in named for match in glob.glob(path, root_dir=root)]  # noqa: PTH207
-        places = {resolve(root / path) for path in named for resolve in (os.path.normpath, os.path.realpath)}
-        rule = replace(rule, never_edit=tuple(pattern.removeprefix(str(root)) for pattern in rule.never_edit))
-        return any(forbids_editing(rule, os.path.relpath(place, root)) for place in places)
 
     def _ask_or_refuse(self, rule: Rule, action: str, call_id: str) -> None:
         question = Question(f"This breaks your rule: {rule}", action, is_diff=False, always=None, call_id=call_id)

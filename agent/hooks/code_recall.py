@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from agent.attachments import Attachment
 from agent.context.builder import PAGED_TOOLS
+from agent.context.task import task_in
 from agent.events import Effect, Event, Recalled
 from agent.formats.numbering import numbered
 from agent.hooks.base import LoopHooks, Step
@@ -13,9 +14,6 @@ from agent.tool import Output, Tool
 from memory import Hit, Memory
 from memory.sessions.journal import Journal
 from memory.types import Role
-
-SHORT_REQUEST = 80
-"""A message shorter than this, such as "go on", is read together with the one before it."""
 
 
 @dataclass
@@ -56,6 +54,5 @@ class CodeRecall(LoopHooks):
     def _about(self, read: Mapping[str, range | None], output: str) -> list[Hit]:
         if not read and not output:
             return []
-        asked = [message.text for message in self.journal.unpaged if message.role is Role.USER]
-        task = "\n".join(asked[-1:] if asked and len(asked[-1]) >= SHORT_REQUEST else asked[:-3:-1])
+        task = task_in([message.text for message in self.journal.unpaged if message.role is Role.USER])
         return self.memory.about_code(read, output, task=task, session=self.journal.id, shown=self.in_view())

@@ -26,7 +26,7 @@ def check(wiring: Wiring) -> Check:
         faults = list(dict.fromkeys(_faults(wiring, commands)))
         if switch := switched_off_by(wiring):
             return Check(title, False, switch)
-    except InputError as error:
+    except (InputError, ValueError) as error:
         return Check(title, not commands, str(error))
     if faults:
         return Check(title, False, f"{'; '.join(faults)}. Run {connect}.")
@@ -46,7 +46,8 @@ def switched_off_by(wiring: Wiring) -> str | None:
 def _faults(wiring: Wiring, commands: Mapping[str, str]) -> Iterator[str]:
     if missing := [event for event in wiring.host.events if event not in commands]:
         yield f"it has no hook for {', '.join(missing)}"
-    for *prefix, program, _, _ in map(shlex.split, commands.values()):
+    for command in commands.values():
+        *prefix, program = shlex.split(command.rpartition(" hook ")[0])
         if not shutil.which(program, path=wiring.environ.get("PATH")):
             yield f"its hooks run {program}, which is not there"
         homes = [word.removeprefix("MEM_HOME=") for word in prefix if word.startswith("MEM_HOME=")]

@@ -13,7 +13,6 @@ from memory import Hit, Memory, Scope, Search
 from memory.ids import SHAPE
 
 EMBEDDING_SECONDS = 2
-GEMINI_SUMMARY = re.compile(rb'"text": ?"(?:\\n|\s)*<state_snapshot>')
 
 
 class Responder:
@@ -23,10 +22,11 @@ class Responder:
         self._session = memory.host_session(event.host.format, event.session, event.transcript, event.agent)
         self._session.hurry()
 
-    def answer(self) -> Answer:
+    def answer(self, *, is_quiet: bool = False) -> Answer:
+        """`is_quiet`: at a start, leave core for the first prompt."""
         match self._event.moment:
             case Moment.START:
-                return self._start()
+                return self._start(is_quiet)
             case Moment.PROMPT:
                 return self._prompt()
             case Moment.AFTER_CALL:
@@ -45,20 +45,21 @@ class Responder:
             if news.revision.text and not news.known:
                 self._session.note_core(news.scope, news.revision, 0)
 
-    def _start(self) -> Answer:
+    def _start(self, is_quiet: bool) -> Answer:
         source, is_main = self._event.text("source"), not self._event.agent
         if is_main:
             self._session.mark_active()
             self._memory.catch_up_with_hosts()
             if source != "resume":
                 self._session.mark_compacted()
-        if self._event.host is GEMINI and source == "clear":
-            return Answer()  # It would drop the answer, so core waits for the first prompt.
-        return self._with_core(self._open_work() if is_main else [], [])
+        return Answer() if is_quiet else self._with_core(self._open_work() if is_main else [], [])
 
     def _prompt(self) -> Answer:
         self._session.mark_active()
-        work = self._open_work() if self._find_compaction() else []
+        work = []
+        if self._event.host is GEMINI:  # No start of its own brings the open work.
+            self._look_for_a_summary()
+            work = self._open_work()
         text, known = self._event.prompt, self._session.in_view()
         recalled = self._memory.search(Search(text, auto=True, exclude=known)) if text.strip() else []
         return self._with_core(work, [*self._about_code({}, text, text), *recalled])
@@ -100,15 +101,12 @@ class Responder:
 
         return open_work(self._memory)
 
-    def _find_compaction(self) -> bool:
-        """Gemini CLI has no event for one, but writes its summary into the transcript."""
-        count = 0
-        if self._event.host is GEMINI and (path := self._event.transcript):
-            with suppress(OSError):
-                count = len(GEMINI_SUMMARY.findall(path.read_bytes())) if path.is_file() else 0
-        if is_new := count > self._session.compactions:
+    def _look_for_a_summary(self) -> None:
+        """Gemini CLI's PreCompress comes before every step, so only its transcript tells of a compaction."""
+        from memory.importers.formats.gemini import count_summaries
+
+        if self._event.transcript and (count := count_summaries(self._event.transcript)) > self._session.compactions:
             self._session.mark_compacted(count)
-        return is_new
 
     def _note_what_was_read(self, call: HostCall) -> None:
         """What the model asked memory for is in its transcript too, and need not come again unasked."""

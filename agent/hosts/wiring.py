@@ -127,7 +127,7 @@ class Wiring:
 
     def _own_handlers(self, groups: object) -> Iterator[tuple[Document, Document]]:
         """Each with its group."""
-        own = re.compile(rf"(?:env )?(?:'?MEM_HOME=.* )?(?:'.*/mem'|(?:\S*/)?mem) hook {self.host.name}")
+        own = re.compile(rf"(?:env )?(?:'?MEM_HOME=.* )?(?:'.*/mem'|(?:\S*/)?mem) hook {self.host.name}(?: --quiet)?")
         for group in _objects(groups):
             yield from (
                 (group, each) for each in _objects(group.get("hooks")) if own.fullmatch(str(each.get("command")))
@@ -136,6 +136,9 @@ class Wiring:
     def _group(self, moment: Moment) -> dict[str, object]:
         assignments = [f"{name}={value}" for name, value in self._variables.items()]
         words = [*(["env", *assignments] if assignments else []), str(self.program), "hook", self.host.name]
+        if self.host is GEMINI and moment is Moment.START:
+            # It drops a start's context after /clear, and on resuming drops the whole prompt that it was joined to.
+            words.append("--quiet")
         handler: dict[str, object] = {"type": "command", "command": shlex.join(words), "timeout": SECONDS[moment]}
         if self.host is GEMINI:
             handler |= {"timeout": SECONDS[moment] * 1000, "name": SERVER}

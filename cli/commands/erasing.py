@@ -6,6 +6,7 @@ from cli.bootstrap import open_memory
 from cli.ui import keyboard
 from cli.ui.console import counted, note, print_json, say
 from cli.ui.forget_preview import show_doubts, show_preview, staying, tally
+from cli.ui.transcripts import show_transcripts
 from memory import InputError, MemError, Memory, Receipt, Target
 from memory.forget.doubts import doubts_of
 from memory.forget.plan import DAMAGED_COPY, Plan
@@ -82,4 +83,5 @@ def _show_receipt(receipt: Receipt, is_encrypted: bool) -> None:
         say(("Verified", "green"), f": {checked}.")
     elif receipt.verified:
         say(("Verified", "green"), f": a scan of {counted(receipt.files_scanned, 'file')} found none of it.")
+    show_transcripts(receipt.transcripts)
     say((OUT_OF_REACH, "dim"))

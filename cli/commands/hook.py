@@ -21,16 +21,14 @@ READING_SECONDS = 10
 TOO_SLOW = "Memory did not answer in time; another mem may be holding it. If this goes on, run `mem doctor`."
 
 
-def hook(host: Literal["claude", "codex", "gemini"]) -> None:
-    """Answer another agent's hook. `mem connect` sets this up."""
-    run_hook(host)
+def hook(host: str, quiet: bool = False) -> None:
+    """Answer a hook of claude, codex or gemini. `mem connect` sets this up.
 
-
-def run_hook(host: str) -> None:
-    """Whatever goes wrong, the host gets an answer that it can read, in time."""
+    With --quiet, a session's start gives the model nothing, and core comes with the first prompt.
+    """
     run = _Run()
     try:
-        run.respond(host)
+        run.respond(host, quiet)
     except (MemError, OSError) as error:
         run.fail(error)
     except Exception as error:  # noqa: BLE001
@@ -39,6 +37,8 @@ def run_hook(host: str) -> None:
 
 
 class _Run:
+    """Whatever goes wrong, the host gets an answer that it can read, in time."""
+
     def __init__(self) -> None:
         self._event: HostEvent | None = None
         self._answer = Answer()
@@ -48,7 +48,7 @@ class _Run:
         self._printing = threading.Lock()
         self._timer = self._give_up_after(READING_SECONDS)
 
-    def respond(self, host: str) -> None:
+    def respond(self, host: str, is_quiet: bool) -> None:
         if host not in HOSTS:
             raise InputError(f"There is no host {host!r}. The hosts are: {', '.join(HOSTS)}.")
         if sys.stdin is None or sys.stdin.isatty():
@@ -66,7 +66,7 @@ class _Run:
         from agent.hosts.responder import Responder
 
         with self._open(place) as memory:
-            self._answer = Responder(memory, event).answer()
+            self._answer = Responder(memory, event).answer(is_quiet=is_quiet)
 
     def fail(self, error: Exception) -> None:
         self._is_heard = not isinstance(error, UnknownEventError)

@@ -27,6 +27,8 @@ COMMANDS = {
     "log": "show.log",
     "undo": "undo.undo",
     "trust": "trust.trust",
+    "connect": "connect.connect",
+    "hook": "hook.hook",
     "doctor": "doctor.doctor",
     "encrypt": "encrypt.encrypt",
     "decrypt": "encrypt.decrypt",

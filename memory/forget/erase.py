@@ -22,6 +22,7 @@ from memory.forget.remainder import Remainder
 from memory.forget.scan import scan
 from memory.forget.select import plan_for, widened
 from memory.forget.target import Target
+from memory.forget.transcripts import transcripts_with
 from memory.home.stores import UNFINISHED, Store, Stores
 from memory.store import core_revisions, entries, erasure, log, passages, pending, prompts, snapshots
 from memory.types import Receipt, Scope
@@ -39,7 +40,8 @@ def erase(stores: Stores, target: Target) -> Receipt:
     scanned, still_in = scan(plan)
     is_gone = target.phrase is None or not plan_for(stores, target)
     erased = (*(cut.entry.id for cut in plan.cuts), *(id for part in plan.stores for id in sorted(part.pending)))
-    return Receipt(erased, plan.counts, is_clean and is_gone and not still_in, scanned, still_in)
+    is_verified = is_clean and is_gone and not still_in
+    return Receipt(erased, plan.counts, is_verified, scanned, still_in, transcripts=plan.transcripts)
 
 
 def erase_repeats(stores: Stores, done: Plan, session: str) -> None:
@@ -79,6 +81,7 @@ def _remove_rows(stores: Stores, target: Target, remainders: Sequence[Remainder]
         plan = plan_for(stores, target, remainders)
         if not plan:
             return plan
+        plan.transcripts = transcripts_with(stores, plan)
         for part in plan.stores:
             _apply(plan, part)
         counts = ", ".join(f"{thing}: {count}" for thing, count in plan.counts.items())

@@ -121,6 +121,8 @@ class Plan:
     """The sources that a named core item shares with one that stays, as the items of a list share its lead-in."""
     told: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     """By session, the erased texts that its model knew, and so may have repeated."""
+    transcripts: tuple[Path, ...] = ()
+    """Other agents' files that hold some of it. Known once it is carried out."""
 
     def __bool__(self) -> bool:
         return any(self.stores)

@@ -289,5 +289,5 @@ _ADVICE = {
     sqlite3.SQLITE_IOERR: "Check that the disk has room and can be written; what was stored before is safe.",
     sqlite3.SQLITE_READONLY: _MAKE_WRITABLE,
     sqlite3.SQLITE_CANTOPEN: _MAKE_WRITABLE,
-    sqlite3.SQLITE_BUSY: f"Another process has held it for {BUSY_SECONDS} seconds. Try again when that is done.",
+    sqlite3.SQLITE_BUSY: "Another process is holding it. Try again when that is done.",
 }

@@ -242,6 +242,35 @@ CREATE TABLE images (
     data BLOB NOT NULL,
     PRIMARY KEY (entry, position)
 );
+
+-- The transcripts of other agents that mem's hooks have run in. This table and the next are used in the global store
+-- alone, so that a forget finds them from any repository. They describe this machine, and hold nobody's words.
+CREATE TABLE host_transcripts (
+    seq INTEGER PRIMARY KEY,
+    store TEXT NOT NULL,  -- the name of its repository's store
+    source TEXT NOT NULL,  -- with ref, its session, as in `sessions`
+    ref TEXT NOT NULL,
+    path TEXT NOT NULL,  -- empty if the host keeps none
+    active REAL NOT NULL,  -- when its session last started, got a prompt or ended a turn, in seconds since 1970
+    taken INTEGER NOT NULL DEFAULT 0,  -- its size when it was last imported
+    has_prompt INTEGER NOT NULL DEFAULT 0,  -- that import came after the latest prompt
+    compactions INTEGER NOT NULL DEFAULT 0,
+    compacted_through INTEGER NOT NULL DEFAULT 0,  -- its model no longer sees the session's entries up to this seq
+    UNIQUE (store, source, ref, path)
+);
+
+-- What a host was given: a reference, never a copy.
+CREATE TABLE host_given (
+    transcript INTEGER NOT NULL REFERENCES host_transcripts ON DELETE CASCADE,
+    agent TEXT NOT NULL,  -- a subagent's id; empty for the main conversation
+    memory TEXT NOT NULL,  -- an id, or "core STORE REVISION"
+    spans TEXT NOT NULL,  -- of core, in lines
+    status TEXT NOT NULL,
+    in_view INTEGER NOT NULL DEFAULT 1,
+    filed INTEGER NOT NULL DEFAULT 0,  -- it is in `shown` too, beside its turn's prompt
+    PRIMARY KEY (transcript, agent, memory)
+) WITHOUT ROWID;
+CREATE INDEX host_given_by_memory ON host_given (memory);
 """
 
 MIGRATIONS = (FIRST_FORMAT, SECOND_FORMAT, THIRD_FORMAT)

@@ -1,5 +1,7 @@
 """Gemini CLI's chats: a log of changes to a list of messages or, in earlier versions, one object with the list."""
 
+from contextlib import suppress
+from pathlib import Path
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -30,6 +32,8 @@ IN_MID_TURN = re.compile(r"\AUser steering update:\n<user_input>\n(.*)\n</user_i
 SHELL = "I ran the following shell command:\n```"
 # Files that the user named with `@` follow their words, from this line on.
 ATTACHED = "--- Content from referenced files ---"
+# Gemini CLI puts its summary of a long chat in the user's mouth, and this in the model's.
+AFTER_SUMMARY = "Got it. Thanks for the additional context!"
 
 
 def recognises(row: Row) -> bool:
@@ -38,13 +42,14 @@ def recognises(row: Row) -> bool:
 
 def read(source: Source) -> Iterator[Record]:
     final, rewound, answered = _final_versions(Source(source.path))
+    retold = _retold(Source(source.path))
     calls, session, delegated = Calls(), source.path.stem, False
     for number, row in enumerate(source.rows()):
         session = string(row.get("sessionId")) or session
         # A subagent's prompts are written by the model that started it.
         delegated = delegated or row.get("kind") == "subagent"
         for id, message in _messages(row).items():
-            if final.get(id, rewound.get(id)) == number:
+            if final.get(id, rewound.get(id)) == number and id not in retold:
                 time = time_or_none(message.get("timestamp"))
                 base = Record(
                     "", session=session, ref=id, mark=id, time=time, foreign=delegated, rewound=id not in final
@@ -65,6 +70,33 @@ def _final_versions(source: Source) -> tuple[dict[str, int], dict[str, int], set
         while string(row.get("$rewindTo")) in final:
             rewound.update([final.popitem()])
     return final, rewound, {id for id, following in pairwise(final) if following in replies}
+
+
+def count_summaries(path: Path) -> int:
+    """It grows when the chat is summarised, and needs no parsing."""
+    with suppress(OSError):
+        return path.read_bytes().count(f'"{AFTER_SUMMARY}"'.encode()) if path.is_file() else 0
+    return 0
+
+
+def _retold(source: Source) -> set[str]:
+    """The ids of each summary, of the thanks for it, and of the latest messages, which follow again under new ids."""
+    retold: set[str] = set()
+    copies: list[str] | None = None
+    last = ""
+    for row in source.rows():
+        if copies and mapping(row.get("$patch")).get("removeIds"):
+            retold.update(copies)
+        if "$patch" in row or "model" in row:  # A copy does not name its model, as a new reply does.
+            copies = None
+        for id, message in _messages(row).items():
+            if message.get("type") == "gemini" and _texts(message.get("content")) == [AFTER_SUMMARY]:
+                retold.update((last, id))
+                copies = []
+            elif copies is not None:
+                copies.append(id)
+            last = id
+    return retold
 
 
 def _messages(row: Row) -> dict[str, Row]:

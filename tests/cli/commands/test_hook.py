@@ -1,3 +1,4 @@
+from memory.importers.formats.gemini import AFTER_SUMMARY
 import json
 import os
 import re
@@ -102,11 +103,12 @@ def test_what_a_session_said_comes_back_to_it_only_after_a_compaction(claude):
     assert FACT in claude.prompt(QUESTION)
 
 
-def test_gemini_gets_core_with_the_prompt_after_it_has_cleared_or_summarised(mem, host_named):
+def test_gemini_gets_core_with_the_prompt_after_a_quiet_start_and_after_a_summary(mem, host_named):
     gemini = host_named("gemini")
     mem("remember", "--core", "Indent with tabs.")
-    assert gemini.start("clear") == "" and "tabs" in gemini.prompt("go on")
-    gemini.write("user", [{"text": "<state_snapshot>So far.</state_snapshot>"}])
+    start = json.dumps({"hook_event_name": "SessionStart", "session_id": gemini.session})
+    assert mem("hook", "gemini", "--quiet", stdin=start.encode()) == "" and "tabs" in gemini.prompt("go on")
+    gemini.write("assistant", AFTER_SUMMARY)
     assert ["tabs" in gemini.prompt("go on") for _ in range(2)] == [True, False]
 
 

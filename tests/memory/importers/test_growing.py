@@ -1,5 +1,6 @@
 """Transcripts that are imported while they are being written, and that hold what memory itself said."""
 
+from memory.importers.formats.gemini import AFTER_SUMMARY
 import pytest
 
 from memory.text.echo import marked
@@ -66,3 +67,16 @@ def test_gemini_keeps_the_prompt_and_the_result_that_it_has_joined_a_hooks_words
     reply = {"id": "2", "type": "gemini", "toolCalls": [{"id": "c1", "name": "read_file", "result": result}]}
     library.add(jsonl({"sessionId": "g1", "projectHash": "0"}, prompt, reply))
     assert library.texts == ["Hello", "{}", "a = 1"]
+
+
+def test_geminis_summary_is_not_the_users_word_and_what_it_keeps_is_not_said_twice(library):
+    messages = [
+        ("user", "Use tabs.", {}),
+        ("user", "<scratchpad>They like tabs.</scratchpad><state_snapshot>Tabs.</state_snapshot>", {}),
+        ("gemini", AFTER_SUMMARY, {}),
+        ("user", "Use tabs.", {}),
+        ("gemini", "I will.", {"model": "gemini"}),
+    ]
+    rows = [{"id": f"m{n}", "type": kind, "content": text, **more} for n, (kind, text, more) in enumerate(messages)]
+    library.add(jsonl({"sessionId": "g1", "projectHash": "0"}, *rows[:4], {"$patch": {"removeIds": ["m0"]}}, rows[4]))
+    assert library.texts == ["Use tabs.", "I will."]

@@ -1,10 +1,11 @@
-"""What keeps memory current without being asked: taking in commits, sleeping while the user is away, and indexing."""
+"""What keeps memory current unasked: taking in commits, syncing, sleeping while the user is away, and indexing."""
 
 from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from memory import MemError, Memory
@@ -13,6 +14,7 @@ from memory.types import Warn
 if TYPE_CHECKING:
     from agent.events import Event
     from agent.llm.types import Model
+    from memory.sync import SyncSettings
 
 NEWEST_COMMITS = 2000
 INDEXING_SECONDS = 5
@@ -32,6 +34,42 @@ def take_in_commits(memory: Memory, stop: threading.Event) -> list[str]:
     if memory.place.is_git:
         memory.import_commits(NEWEST_COMMITS, stop)
     return list(dict.fromkeys(item.tool for item in discover(memory.place.root, os.environ))) if is_first_start else []
+
+
+@contextmanager
+def syncing(memory: Memory, settings: SyncSettings | None, warn: Warn) -> Iterator[None]:
+    """Sync in the background as a session starts, and again when it has ended. Ctrl-C skips the wait for that."""
+    if settings is None or not memory.is_user:
+        yield
+        return
+    stop, said = threading.Event(), set[str]()
+
+    def sync_once() -> None:
+        for message in _sync(memory, settings, stop):
+            if message not in said and not stop.is_set():
+                said.add(message)
+                warn(message)
+
+    first = threading.Thread(target=sync_once, name="sync", daemon=True)
+    first.start()
+    try:
+        yield
+        with suppress(KeyboardInterrupt):
+            first.join()
+            sync_once()
+    finally:
+        stop.set()
+
+
+def _sync(memory: Memory, settings: SyncSettings, stop: threading.Event) -> list[str]:
+    """Returns what the user should be told."""
+    from memory.sync.run import Options
+
+    try:
+        with memory.reopen() as own:
+            return own.sync(settings, Options(stop=stop)).warnings
+    except (MemError, OSError) as error:
+        return [f"Memory was not synced. {error}"]
 
 
 class IdleSleep:

@@ -1,10 +1,13 @@
 """Previewing an erasure, asking about it, and showing its receipt. `mem forget` and the REPL share this."""
 
+from dataclasses import replace
+
 from typer import Exit
 
-from cli.bootstrap import open_memory
+from cli.bootstrap import Opened, open_all
+from cli.commands.sync import show_machines_behind
 from cli.ui import keyboard
-from cli.ui.console import counted, note, print_json, say
+from cli.ui.console import counted, note, print_json, say, warn
 from cli.ui.forget_preview import show_doubts, show_preview, staying, tally
 from cli.ui.transcripts import show_transcripts
 from memory import InputError, MemError, Memory, Receipt, Target
@@ -16,7 +19,8 @@ OUT_OF_REACH = "Out of reach: the work tree, git history, imported originals, ba
 
 def erase(target: Target, *, dry_run: bool, full: bool, yes: bool, most: int | None, as_json: bool) -> None:
     """With `yes`, a phrase that has more than `most` matches is refused."""
-    with open_memory() as memory:
+    with open_all() as opened:
+        memory = opened.memory
         if not dry_run:
             memory.require_user("forget")
         plan = memory.preview(target)
@@ -35,7 +39,7 @@ def erase(target: Target, *, dry_run: bool, full: bool, yes: bool, most: int | N
         elif target.phrase and most and plan.matches > most:
             raise InputError(f"{plan.matches:,} memories match. Look at them with --dry-run, then add --force.")
         unseen = doubts_of(plan) if yes and not as_json else []
-        receipt = memory.forget(target)
+        receipt = _passed_on(opened, target, memory.forget(target))
     if as_json:
         print_json(receipt)
     else:
@@ -46,6 +50,27 @@ def erase(target: Target, *, dry_run: bool, full: bool, yes: bool, most: int | N
     if not receipt.verified:
         where = ", ".join(map(str, receipt.still_in)) or "the store"
         raise MemError(f"Erased text may still be in {where}. Delete any copy there, then run `mem doctor --repair`.")
+
+
+def _passed_on(opened: Opened, target: Target, receipt: Receipt) -> Receipt:
+    """Sync at once, so that the place in between loses the text too."""
+    if not opened.memory.has_synced:
+        return receipt
+    if target.local:
+        note("Your other machines keep it, and what lost something here no longer syncs. See `mem sync --help`.")
+        return receipt
+    from memory.sync.run import Options
+
+    try:
+        if not opened.settings.sync:
+            raise MemError("sync_url is not set.")
+        result = opened.memory.sync(opened.settings.sync, Options(all_repos=target.all_repos))
+    except MemError as error:
+        warn(f"The place that you sync through keeps its encrypted copy until the next sync. {error}")
+        return receipt
+    for message in (*result.skipped, *result.warnings):
+        warn(message)
+    return replace(receipt, not_synced=result.not_synced)
 
 
 def confirm(memory: Memory, plan: Plan, *, full: bool = False) -> bool:
@@ -84,4 +109,5 @@ def _show_receipt(receipt: Receipt, is_encrypted: bool) -> None:
     elif receipt.verified:
         say(("Verified", "green"), f": a scan of {counted(receipt.files_scanned, 'file')} found none of it.")
     show_transcripts(receipt.transcripts)
+    show_machines_behind(receipt.not_synced)
     say((OUT_OF_REACH, "dim"))

@@ -1,5 +1,6 @@
 """`mem forget`"""
 
+from dataclasses import replace
 from typing import Annotated
 
 from typer import Argument, Option
@@ -24,6 +25,7 @@ def forget(
     ] = False,
     everything: Annotated[bool, Option("--all", help="Erase all of this repository's memory.")] = False,
     all_repos: AllRepos = False,
+    local: Annotated[bool, Option("--local", help="Erase on this machine alone, and stop syncing that store.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only show what would go.")] = False,
     full: Annotated[bool, Option("--full", help="Preview every line, not only a screenful.")] = False,
     yes: Yes = False,
@@ -38,4 +40,6 @@ def forget(
         target = Target(phrase, None, session, options.start_of(before), everything, substring, keep_facts, all_repos)
     from cli.commands.erasing import erase
 
-    erase(target, dry_run=dry_run, full=full, yes=yes, most=None if force else MANY, as_json=as_json)
+    erase(
+        replace(target, local=local), dry_run=dry_run, full=full, yes=yes, most=None if force else MANY, as_json=as_json
+    )

@@ -1,4 +1,4 @@
-"""Importing, exporting, indexing and checking."""
+"""Importing, exporting, syncing, indexing and checking."""
 
 from __future__ import annotations
 
@@ -16,7 +16,8 @@ from memory.types import (
 )
 
 if TYPE_CHECKING:
-    pass
+    from memory.sync import Synced, SyncSettings
+    from memory.sync.run import Options
 
 
 class Upkeep(OpenMemory):
@@ -38,6 +39,19 @@ class Upkeep(OpenMemory):
         from memory.export.writing import lines
 
         yield from lines(self.stores, with_global=with_global)
+
+    def sync(self, settings: SyncSettings, options: Options | None = None) -> Synced:
+        """Exchange this repository's memory and global memory with the user's other machines."""
+        from memory.sync.run import Options, sync
+
+        self.require_user("sync")
+        return sync(self.stores, settings, options or Options())
+
+    @property
+    def has_synced(self) -> bool:
+        from memory.store.sync import is_joined
+
+        return any(is_joined(store.db) for store in self.stores)
 
     def import_commits(
         self, limit: int | None = None, stop: threading.Event | None = None, *, include_forgotten: bool = False

@@ -15,6 +15,9 @@ MERGED = "merge"
 class IdMap:
     """It starts from the stores as they were before the export, and grows with each record that is read."""
 
+    joins_twins = True
+    """Whether a fact that says the same as one of this store's is taken to be that one."""
+
     def __init__(self, stores: Stores, log: Iterable[LogRecord], *, include_forgotten: bool) -> None:
         self._db = stores.repo.db
         self.include_forgotten = include_forgotten

@@ -10,6 +10,7 @@ from memory.export.merge_entries import EntryMerge
 from memory.export.reading import UnsoundError, write_of
 from memory.home.stores import Stores
 from memory.store import entries, erasure, export_read, export_write, journal, prompts, sessions
+from memory.store.export_read import DECIDED
 from memory.store.export_records import (
     CoreRecord,
     EntryRecord,
@@ -22,9 +23,6 @@ from memory.store.export_records import (
 )
 from memory.types import Scope
 from memory.writes import operations
-
-DECIDED = ("approve", "reject")
-"""The log's actions after which a write no longer waits, though it was not forgotten."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ class Merge:
         self._logged = {record.id for record in self._log if not include_forgotten or record.action in DECIDED}
         self._id_map = IdMap(stores, self._log, include_forgotten=include_forgotten)
         self._cores = Cores(stores, self._id_map)
-        self._entries = EntryMerge(stores, self._id_map, self._cores, skip)
+        self._entries = EntryMerge(stores, self._id_map, self._cores.renumbered, skip)
         self._wants_all_prompts = not self._id_map.has_forgotten and not prompts.newest_first(self._db)
         self._sessions: list[tuple[int, SessionRecord]] = []
         self._new_sessions: set[str] = set()

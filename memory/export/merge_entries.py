@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import asdict, replace
 
+from memory import index
 from memory.export.id_map import MERGED, IdMap
-from memory.export.merge_core import Cores
 from memory.export.reading import UnsoundError
 from memory.facts import graph
 from memory.facts.lifecycle import SAVED_KINDS, fingerprint_of, lineage, more_trusted
@@ -14,16 +14,18 @@ from memory.index.ingest import keep
 from memory.secrets.redaction import redacted_text
 from memory.store import entries, erasure, export_write, facts, log, pending
 from memory.store import graph as relations
-from memory.store.export_records import EntryRecord
-from memory.types import Anchor, Entry, Kind, Relation, Role, Scope
+from memory.store.export_records import EntryRecord, Step
+from memory.types import REWOUND, Anchor, Entry, Kind, Relation, Role, Scope
 
 
 class EntryMerge:
-    def __init__(self, stores: Stores, id_map: IdMap, cores: Cores, skip: Callable[[int, str], None]) -> None:
+    def __init__(
+        self, stores: Stores, id_map: IdMap, renumbered: Callable[[Step], Step], skip: Callable[[int, str], None]
+    ) -> None:
         self._stores = stores
         self._db = stores.repo.db
         self._id_map = id_map
-        self._cores = cores
+        self._renumbered = renumbered
         self._skip = skip
         self._last_seq = {scope: export_write.last_seq(stores[scope].db) for scope in Scope}
         self._linked: list[tuple[int, EntryRecord]] = []
@@ -71,7 +73,7 @@ class EntryMerge:
         is_fact = record.kind in SAVED_KINDS
         if held and is_fact and held.text != record.text and _fingerprint(held) != _fingerprint(record):
             raise UnsoundError(f"{record.id} is the id of a fact that says something else")
-        if held or not is_fact or self._id_map.is_forgotten(record):
+        if held or not (is_fact and self._id_map.joins_twins) or self._id_map.is_forgotten(record):
             return held
         twins = export_write.twins(db, _fingerprint(record), record.time, record.valid_to, self._last_seq[record.scope])
         twin = next((twin for twin in twins if twin.id not in self._id_map.met), None)
@@ -97,7 +99,7 @@ class EntryMerge:
             raise UnsoundError(f"its session, {record.session}, is not in the export")
         covers = None
         if record.step and record.step.covers:
-            covers = export_write.message_seq(db, session, self._id_map.here.get(record.step.covers, ""))
+            covers = export_write.message_seq(db, session, self._id_map.id_here(record.step.covers))
             if covers is None or record.role is not Role.RECAP:
                 raise UnsoundError("it stands in for messages, but is no recap of earlier ones in its session")
 
@@ -108,7 +110,7 @@ class EntryMerge:
             seq = keep(db, entry, searchable=record.searchable, import_key=record.import_key)
         export_write.complete_entry(db, seq, record)
         if record.step:
-            export_write.add_step(db, seq, self._cores.renumbered(record.step), covers)
+            export_write.add_step(db, seq, self._renumbered(record.step), covers)
         shown = (item for item in record.shown if item.id not in self._id_map.buried)
         export_write.add_shown(db, seq, (replace(item, id=self._id_map.id_here(item.id)) for item in shown))
         if record.kind in SAVED_KINDS:
@@ -121,6 +123,8 @@ class EntryMerge:
         if held.kind not in SAVED_KINDS:
             if not record.erased and held.text != record.text:
                 self._settle_cut(held, record)
+            if record.step and record.step.thread == REWOUND:
+                self._rewind(held)
         else:
             origin, start = more_trusted(held.origin, record.origin), min(held.time, record.time)
             if (origin, start) != (held.origin, held.time):
@@ -130,10 +134,20 @@ class EntryMerge:
             if not self._id_map.has_forgotten:
                 self._add_to_graph(held.id, record)
 
+    def _rewind(self, held: Entry) -> None:
+        seq = entries.seq_of(self._db, held.id)
+        if seq and not export_write.is_rewound(self._db, seq):
+            export_write.mark_rewound(self._db, seq)
+            index.remove(self._db, [seq])
+            erasure.note_erasure(self._db)  # So that an open session reads its messages again.
+            self._id_map.changed.add(held.id)
+
     def _settle_cut(self, held: Entry, record: EntryRecord) -> None:
         """The two texts differ, which only a forget on one side or the other brings about."""
         if self._id_map.include_forgotten and is_cut_from(held, record.entry):
-            restore(self._stores[record.scope].db, held, record.entry, searchable=record.searchable)
+            seq = restore(self._stores[record.scope].db, held, record.entry, searchable=record.searchable)
+            if record.step:
+                export_write.set_images(self._db, seq, record.step)
             self._id_map.changed.add(held.id)
         elif self._id_map.has_forgotten and held.text != redacted_text(record.entry):
             self._id_map.kept_out += is_cut_from(held, record.entry)

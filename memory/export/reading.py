@@ -60,7 +60,7 @@ def records(source: Source, warn: Warn) -> Iterator[Record]:
         is_whole |= row.get("type") == END
         try:
             if row.get("type") not in (HEADER, END):
-                yield _record(row)
+                yield record_of(row)
         except UnsoundError as error:
             source.skip(str(error))
     if not is_whole:
@@ -82,7 +82,7 @@ def write_of(record: PendingRecord) -> Write:
     return write
 
 
-def _record(row: Row) -> Record:
+def record_of(row: Row) -> Record:
     name = row.get("type")
     if not isinstance(name, str) or name not in TYPES:
         raise UnsoundError("not a known type of record")

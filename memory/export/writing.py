@@ -11,7 +11,7 @@ from typing import Any
 from memory.export import HEADER
 from memory.home.stores import Stores
 from memory.store import export_read
-from memory.store.export_records import END, TYPES, VERSION
+from memory.store.export_records import END, TYPES, VERSION, Record
 from memory.system.clock import stamp
 from memory.types import Scope
 from memory.writes import operations
@@ -30,8 +30,12 @@ def lines(stores: Stores, *, with_global: bool = True) -> Generator[str, None, N
         for read in (export_read.core, export_read.all_but_core):
             for scope in scopes:
                 for record in read(frozen[scope].db, scope):
-                    yield _line({"type": NAMES[type(record)], **_as_json(record)})
+                    yield line_of(record)
         yield _line({"type": END})
+
+
+def line_of(record: Record) -> str:
+    return _line({"type": NAMES[type(record)], **_as_json(record)})
 
 
 @contextmanager

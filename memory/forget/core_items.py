@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import pairwise
@@ -74,14 +74,21 @@ def without_items(
     return "\n".join(line for line in left.values() if line is not None), gone
 
 
-def without_phrase(text: str, pattern: re.Pattern[str]) -> tuple[str, list[Item]]:
+def without_phrase(text: str, pattern: re.Pattern[str], spared: Collection[str] = ()) -> tuple[str, list[Item]]:
+    """`spared` has the keys of items that may keep it."""
     gone: list[Item] = []
-    while spans := [match.span() for match in pattern.finditer(text)]:
-        ends = ((text.count("\n", 0, start), text.count("\n", 0, stop)) for start, stop in spans)
-        touched = {number for first, last in ends for number in range(first, last + 1)}
+    while touched := _lines_with(text, pattern, spared):
         text, items = without_items(text, partial(_touches, touched), partial(_rest_of, text, pattern))
         gone += items
     return text, gone
+
+
+def _lines_with(text: str, pattern: re.Pattern[str], spared: Collection[str]) -> set[int]:
+    ends = ((text.count("\n", 0, match.start()), text.count("\n", 0, match.end())) for match in pattern.finditer(text))
+    lines = {number for first, last in ends for number in range(first, last + 1)}
+    if lines and spared:
+        return {number for item in items_of(text) if item.key not in spared for number in item.lines} & lines
+    return lines
 
 
 def _rest_of(text: str, pattern: re.Pattern[str], heading: Item) -> str | None:

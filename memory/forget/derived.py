@@ -61,11 +61,12 @@ def _add_facts(plan: Plan, part: StorePlan) -> None:
     drawn = [fact for fact, _ in facts.drawn_from(db, {source.id for source in part.sources})]
     drawn += erasure.entries_in(db, [session] if session else [])
     for fact in {fact.id: fact for fact in drawn if fact.kind in SAVED_KINDS and fact.id not in part.cuts}.values():
-        if has_no_other(facts.sources_of(db, fact.id) or [Source(fact.session or "")], plan.is_lost):
+        sources = facts.sources_of(db, fact.id) or [Source(fact.session or "")]
+        if fact.id not in plan.spared and has_no_other(sources, plan.is_lost):
             part.add(Cut.whole(fact, derived=True))
     if named := set(map(canonical, plan.named)):
         for fact in erasure.entries_of_kind(db, SAVED_KINDS):
-            if fact.id not in part.cuts and _holds(fact.text, named):
+            if fact.id not in part.cuts and fact.id not in plan.spared and _holds(fact.text, named):
                 part.add(Cut.whole(fact, derived=True))
 
 
@@ -95,7 +96,7 @@ def _add_core_items(plan: Plan, part: StorePlan) -> None:
                 if _holds(addition.item.words, named)
                 or (is_derived(addition) and all(map(is_derived, core.additions_of(addition.item.key))))
             }
-    remove_from_core(part, doomed - part.core_items.keys())
+    remove_from_core(part, doomed - part.core_items.keys() - plan.spared)
 
 
 def _add_pending(plan: Plan, part: StorePlan) -> None:

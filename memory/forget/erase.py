@@ -16,7 +16,7 @@ from datetime import datetime
 from memory import index
 from memory.core import file
 from memory.errors import InputError, StoreError
-from memory.forget import files
+from memory.forget import files, notices
 from memory.forget.plan import Plan, StorePlan
 from memory.forget.remainder import Remainder
 from memory.forget.scan import scan
@@ -24,6 +24,7 @@ from memory.forget.select import plan_for, widened
 from memory.forget.target import Target
 from memory.forget.transcripts import transcripts_with
 from memory.home.stores import UNFINISHED, Store, Stores
+from memory.ids import looks_like_id
 from memory.store import core_revisions, entries, erasure, log, passages, pending, prompts, snapshots
 from memory.types import Receipt, Scope
 from memory.writes import operations, outbox
@@ -36,12 +37,13 @@ OTHERS_UNCLEAN = f"{UNFINISHED}cleaning of other repositories"
 def erase(stores: Stores, target: Target) -> Receipt:
     outbox.deliver(stores)
     plan = _remove_rows(stores, target)
-    is_clean = _clean_all(stores)
+    is_clean = clean_all(stores)
     scanned, still_in = scan(plan)
     is_gone = target.phrase is None or not plan_for(stores, target)
     erased = (*(cut.entry.id for cut in plan.cuts), *(id for part in plan.stores for id in sorted(part.pending)))
     is_verified = is_clean and is_gone and not still_in
-    return Receipt(erased, plan.counts, is_verified, scanned, still_in, transcripts=plan.transcripts)
+    behind = notices.machines_behind(part.store for part in plan.stores)
+    return Receipt(erased, plan.counts, is_verified, scanned, still_in, transcripts=plan.transcripts, not_synced=behind)
 
 
 def erase_repeats(stores: Stores, done: Plan, session: str) -> None:
@@ -50,7 +52,7 @@ def erase_repeats(stores: Stores, done: Plan, session: str) -> None:
     remainders = [Remainder(stores.repo.folder.name, told={session: texts})] if texts else []
     if done.target.phrase or remainders:
         _remove_rows(stores, done.target, remainders)
-        _clean_all(stores)
+        clean_all(stores)
 
 
 def finish_interrupted(stores: Stores) -> None:
@@ -68,31 +70,36 @@ def finish_interrupted(stores: Stores) -> None:
             _drop_note(stores, key)
     except StoreError as error:
         stores.warn(f"Interrupted work can't be finished yet, and is tried again at the next start. {error}")
-    _clean_all(stores)
+    clean_all(stores)
 
 
 def _remove_rows(stores: Stores, target: Target, remainders: Sequence[Remainder] = ()) -> Plan:
-    target, key = widened(stores, target), OWED + os.urandom(8).hex()
+    target = widened(stores, target)
     with ExitStack() as transactions:
         # The global lock comes first, as for every writer. The transaction that is opened last commits first.
         order = {stores[Scope.GLOBAL].folder: -1, stores.repo.folder: 1}
         for store in sorted(stores.within_reach(target.all_repos), key=lambda store: order.get(store.folder, 0)):
             transactions.enter_context(store.db.transaction())
-        plan = plan_for(stores, target, remainders)
-        if not plan:
-            return plan
-        plan.transcripts = transcripts_with(stores, plan)
-        for part in plan.stores:
-            _apply(plan, part)
-        counts = ", ".join(f"{thing}: {count}" for thing, count in plan.counts.items())
-        log.add(stores.repo.db, "forget", target.id or target.session, counts)
-        if target.all_repos:
-            stores.repo.db.put(OTHERS_UNCLEAN, "yes")
-        if owed := [asdict(Remainder.of(plan, part)) for part in plan.stores if part and part.store is not stores.repo]:
-            stores.repo.db.put(key, json.dumps([asdict(target) | {"remainders": owed}], default=datetime.isoformat))
-    if owed:
-        _drop_note(stores, key)
+        if plan := plan_for(stores, target, remainders):
+            plan.transcripts = transcripts_with(stores, plan)
+            notices.record(stores, plan)
+            carry_out(stores, plan, target)
     return plan
+
+
+def carry_out(stores: Stores, plan: Plan, target: Target) -> None:
+    """The first two steps, in the caller's transactions. After a crash, the next start goes on with `target`."""
+    for part in plan.stores:
+        _apply(plan, part)
+    counts = ", ".join(f"{thing}: {count}" for thing, count in plan.counts.items())
+    named = plan.target.id if looks_like_id(plan.target.id or "") else plan.target.session
+    log.add(stores.repo.db, "forget", named, counts)
+    if target.all_repos:
+        stores.repo.db.put(OTHERS_UNCLEAN, "yes")
+    if owed := [asdict(Remainder.of(plan, part)) for part in plan.stores if part and part.store is not stores.repo]:
+        key = OWED + os.urandom(8).hex()
+        stores.repo.db.put(key, json.dumps([asdict(target) | {"remainders": owed}], default=datetime.isoformat))
+        stores[Scope.GLOBAL].db.after_commit(lambda: _drop_note(stores, key))
 
 
 def _drop_note(stores: Stores, key: str) -> None:
@@ -149,7 +156,7 @@ def _apply(plan: Plan, part: StorePlan) -> None:
         path.unlink(missing_ok=True)
 
 
-def _clean_all(stores: Stores) -> bool:
+def clean_all(stores: Stores) -> bool:
     is_wide = bool(stores.repo.db.get(OTHERS_UNCLEAN))
     cleaned = [_clean(store, stores) for store in stores.within_reach(is_wide)]
     if is_wide and all(cleaned):

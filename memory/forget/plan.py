@@ -123,6 +123,10 @@ class Plan:
     """By session, the erased texts that its model knew, and so may have repeated."""
     transcripts: tuple[Path, ...] = ()
     """Other agents' files that hold some of it. Known once it is carried out."""
+    decided: dict[Source, bool] = field(default_factory=dict)
+    """For an erasure from another machine: sources that are erased, or that are not for holding the phrase alone."""
+    spared: set[str] = field(default_factory=set)
+    """For an erasure from another machine: the ids of the facts, and the keys of the core items, that have to stay."""
 
     def __bool__(self) -> bool:
         return any(self.stores)
@@ -152,7 +156,8 @@ class Plan:
 
     def is_erased(self, source: Source) -> bool:
         """Whether the words that it quotes go."""
-        if source.id == self.target.session or (self.pattern and self.pattern.search(source.quote)):
+        holds_phrase = bool(self.pattern and self.pattern.search(source.quote))
+        if source.id == self.target.session or self.decided.get(source, holds_phrase):
             return True
         cut = next((part.cuts[source.id] for part in self.stores if source.id in part.cuts), None)
         if cut is None or not cut.left:

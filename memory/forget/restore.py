@@ -15,8 +15,8 @@ def is_cut_from(held: Entry, original: Entry) -> bool:
     return left != whole and all(character in characters for character in left)
 
 
-def restore(db: Database, held: Entry, original: Entry, *, searchable: bool = True) -> None:
-    """Give a shortened or emptied entry its text again. The caller holds a transaction."""
+def restore(db: Database, held: Entry, original: Entry, *, searchable: bool = True) -> int:
+    """Give a shortened or emptied entry its text again, and return its seq. The caller holds a transaction."""
     seq = entries.seq_of(db, held.id)
     assert seq
     index.remove(db, {seq})
@@ -25,3 +25,4 @@ def restore(db: Database, held: Entry, original: Entry, *, searchable: bool = Tr
     if searchable:
         index.add(db, seq, entries.by_seq(db, [seq])[seq])
     erasure.note_erasure(db)  # So that an open session reads its messages again.
+    return seq

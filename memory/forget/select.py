@@ -42,7 +42,7 @@ def plan_for(stores: Stores, target: Target, remainders: Sequence[Remainder] = (
     for remainder in remainders:
         remainder.add_to(plan)
     derived.extend(plan)
-    _select_damaged(plan)
+    select_damaged(plan)
     return plan
 
 
@@ -61,19 +61,19 @@ def _select(stores: Stores, plan: Plan) -> None:
     target = plan.target
     if plan.pattern:
         for part in plan.stores:
-            _select_phrase(part, target.phrase or "", plan.pattern)
-        _select_core_item(plan, target.phrase or "")
+            select_phrase(part, target.phrase or "", plan.pattern)
+        select_core_item(plan, target.phrase or "")
     elif target.id is not None:
-        _select_id(plan, target.id)
+        select_id(plan, target.id)
     elif target.session is not None:
-        _select_session(plan, target.session)
+        select_session(plan, target.session)
     else:
         for part in plan.stores:
             if target.all_repos or stores.scope_of(part.store) is Scope.REPO:
-                _select_before(part, target)
+                select_before(part, target)
 
 
-def _select_phrase(part: StorePlan, phrase: str, pattern: re.Pattern[str]) -> None:
+def select_phrase(part: StorePlan, phrase: str, pattern: re.Pattern[str]) -> None:
     db = part.store.db
     holds = pattern.search
     for entry in erasure.entries_matching(db, holds):
@@ -104,7 +104,7 @@ def _texts_of(write: Write) -> list[str]:
     ]
 
 
-def _select_core_item(plan: Plan, phrase: str) -> None:
+def select_core_item(plan: Plan, phrase: str) -> None:
     """An item has no id, so a phrase that is a whole item names it as an id would."""
     for part in plan.stores:
         for key, item in part.core_items.items():
@@ -116,7 +116,7 @@ def _select_core_item(plan: Plan, phrase: str) -> None:
                 derived.name(plan, item.text, (source for source in sources if source not in plan.lead_ins))
 
 
-def _select_id(plan: Plan, id: str) -> None:
+def select_id(plan: Plan, id: str) -> None:
     for part in plan.stores:
         db = part.store.db
         if entry := entries.find(db, id):
@@ -131,7 +131,7 @@ def _select_id(plan: Plan, id: str) -> None:
     raise InputError(f"No memory has the id {id}. `mem recall` shows ids; to erase it as text, add --substring.")
 
 
-def _select_session(plan: Plan, session: str) -> None:
+def select_session(plan: Plan, session: str) -> None:
     part = next((part for part in plan.stores if sessions.find(part.store.db, session)), None)
     if part is None:
         raise InputError(f"No session has the id {session}. `mem sessions` lists them.")
@@ -143,7 +143,7 @@ def _select_session(plan: Plan, session: str) -> None:
     part.snapshots |= {file.snapshot for file in erasure.snapshot_files(db) if file.session == session}
 
 
-def _select_before(part: StorePlan, target: Target) -> None:
+def select_before(part: StorePlan, target: Target) -> None:
     db = part.store.db
 
     def is_old(time: datetime) -> bool:
@@ -167,7 +167,7 @@ def _select_before(part: StorePlan, target: Target) -> None:
         part.rules += files.rules_in(part.store.folder)
 
 
-def _select_damaged(plan: Plan) -> None:
+def select_damaged(plan: Plan) -> None:
     """They may hold anything that goes. If nothing else matches, they go only if the phrase may be in them."""
     is_wanted = bool(plan) or plan.target.everything
     for part in plan.stores:

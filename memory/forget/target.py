@@ -21,6 +21,8 @@ class Target:
     """The phrase counts inside a longer word too."""
     keep_facts: bool = False
     all_repos: bool = False
+    local: bool = False
+    """The erasure does not reach the user's other machines, and each store that it changes stops syncing."""
 
     def __post_init__(self) -> None:
         given = [self.phrase is not None, self.id is not None, self.session is not None, self.before, self.everything]

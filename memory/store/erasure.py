@@ -62,6 +62,10 @@ def tombstones(db: Database) -> set[str]:
     return set(db.column("SELECT key FROM tombstones"))
 
 
+def has_tombstone(db: Database, keys: Iterable[str | None]) -> bool:
+    return bool(db.value(f"SELECT 1 FROM tombstones WHERE key {AMONG}", listed(keys)))
+
+
 def add_tombstone(db: Database, key: str) -> None:
     db.run("INSERT OR IGNORE INTO tombstones VALUES (?)", key)
 
@@ -117,6 +121,14 @@ def snapshot_files(db: Database) -> Iterator[SnapshotFile]:
         yield SnapshotFile(seq, datetime.fromisoformat(time), session, path, data or b"")
 
 
+def texts(db: Database) -> Iterator[str]:
+    """All the user's text, but for undo data."""
+    columns = [("core_revisions", "text"), ("entries", "text"), ("prompts", "text"), ("pending", "write")]
+    columns += [("sources", "quote"), ("core_sources", "quote"), *((label.table, label.column) for label in LABELS)]
+    for table, column in columns:
+        yield from (text for (text,) in db.stream(f"SELECT {column} FROM {table} WHERE typeof({column}) = 'text'"))
+
+
 def spoken_by(db: Database, speaker: str) -> list[int]:
     return db.column("SELECT seq FROM entries WHERE speaker = ?", speaker)
 
@@ -138,6 +150,7 @@ def shorten(db: Database, id: str, text: str) -> None:
 
 def refill(db: Database, seq: int, text: str, *, searchable: bool) -> None:
     db.run("UPDATE entries SET text = ?, erased = 0, searchable = ? WHERE seq = ?", text, searchable, seq)
+    db.run("INSERT INTO sync_changes (key, restored) SELECT id, 1 FROM entries WHERE seq = ?", seq)
 
 
 def rewrite_pending(db: Database, id: str, write: str) -> None:

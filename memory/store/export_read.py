@@ -2,12 +2,12 @@
 
 import json
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from typing import Any
 
 from memory.store import core_revisions
-from memory.store.database import Database, Row
+from memory.store.database import AMONG, Database, Row, listed
 from memory.store.export_fields import is_inside
 from memory.store.export_records import (
     Citation,
@@ -27,6 +27,8 @@ from memory.store.export_records import (
 )
 from memory.types import Kind, Origin, Role, Scope, Status
 
+DECIDED = ("approve", "reject", "withdraw", "lapse")
+
 # A mark is a seq, which means nothing in another store. The message that it stands at does.
 _MESSAGE_AT = """(
     SELECT id FROM entries AS marked WHERE marked.session = {session} AND marked.role IS NOT NULL
@@ -39,7 +41,7 @@ _SESSIONS = f"""
         {_MESSAGE_AT.format(session="sessions.id", mark="slept_through")} AS slept_through,
         (SELECT json_group_array(json_array(path, digest)) FROM reads
          WHERE session = sessions.id AND typeof(path) = 'text') AS reads
-    FROM sessions ORDER BY rowid
+    FROM sessions {{where}} ORDER BY rowid
 """
 
 _ENTRIES = f"""
@@ -55,7 +57,7 @@ _ENTRIES = f"""
         (SELECT json_group_array(json_array(subjects.name, predicate, objects.name)) FROM relations
          JOIN entities AS subjects ON subjects.seq = subject JOIN entities AS objects ON objects.seq = object
          WHERE entry = entries.seq) AS relations
-    FROM entries LEFT JOIN journal ON journal.entry = entries.seq ORDER BY entries.seq
+    FROM entries LEFT JOIN journal ON journal.entry = entries.seq {{where}} ORDER BY entries.seq
 """
 
 
@@ -73,19 +75,37 @@ def core(db: Database, scope: Scope) -> Iterator[CoreRecord]:
 
 def all_but_core(db: Database, scope: Scope) -> Iterator[Record]:
     """In an order in which they can be stored again."""
-    yield from (_session(scope, row) for row in db.stream(_SESSIONS))
+    yield from sessions(db, scope)
     yield from entries(db, scope)
-    for row in db.stream("SELECT * FROM pending ORDER BY rowid"):
-        time, write = datetime.fromisoformat(row["time"]), json.loads(row["write"])
-        yield PendingRecord(scope, row["id"], time, row["fingerprint"], row["reason"], write, row["session"])
+    yield from pending(db, scope)
     for time, text, session in db.stream("SELECT time, text, session FROM prompts ORDER BY seq"):
         yield PromptRecord(scope, datetime.fromisoformat(time), text, session)
     yield from log(db, scope)
     yield from (TombstoneRecord(scope, key) for (key,) in db.stream("SELECT key FROM tombstones ORDER BY key"))
 
 
-def entries(db: Database, scope: Scope) -> Iterator[EntryRecord]:
-    return (_entry(db, scope, row) for row in db.stream(_ENTRIES))
+def sessions(db: Database, scope: Scope, ids: Collection[str] | None = None) -> Iterator[SessionRecord]:
+    """With `ids`, those sessions and the sessions of those entries."""
+    where = f"WHERE id IN (SELECT value FROM json_each(?) UNION SELECT session FROM entries WHERE id {AMONG})"
+    values = [] if ids is None else [listed(ids)] * 2
+    return (_session(scope, row) for row in db.stream(_SESSIONS.format(where=where if values else ""), *values))
+
+
+def entries(db: Database, scope: Scope, ids: Collection[str] | None = None) -> Iterator[EntryRecord]:
+    where, values = ("", []) if ids is None else (f"WHERE entries.id {AMONG}", [listed(ids)])
+    return (_entry(db, scope, row) for row in db.stream(_ENTRIES.format(where=where), *values))
+
+
+def pending(db: Database, scope: Scope) -> Iterator[PendingRecord]:
+    for row in db.stream("SELECT * FROM pending ORDER BY rowid"):
+        time, write = datetime.fromisoformat(row["time"]), json.loads(row["write"])
+        yield PendingRecord(scope, row["id"], time, row["fingerprint"], row["reason"], write, row["session"])
+
+
+def decisions(db: Database, scope: Scope) -> Iterator[LogRecord]:
+    """The log's records after which a write no longer waits, though it was not forgotten."""
+    for time, action, id in db.stream(f"SELECT time, action, id FROM log WHERE action {AMONG}", listed(DECIDED)):
+        yield LogRecord(scope, datetime.fromisoformat(time), action, id)
 
 
 def log(db: Database, scope: Scope) -> Iterator[LogRecord]:

@@ -18,7 +18,7 @@ from memory.store.export_records import (
     Step,
 )
 from memory.system.clock import stamp
-from memory.types import Entry, Image
+from memory.types import REWOUND, Entry, Image
 
 
 def last_seq(db: Database) -> int:
@@ -112,7 +112,22 @@ def add_step(db: Database, seq: int, step: Step, covers: int | None) -> None:
         "INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         *(seq, step.call_id, step.failed, covers, step.repo_core, step.global_core, step.private, step.thread),
     )
+    set_images(db, seq, step)
+
+
+def set_images(db: Database, seq: int, step: Step) -> None:
+    db.run("DELETE FROM images WHERE entry = ?", seq)
     journal.add_images(db, seq, (Image(image.media_type, b64decode(image.base64)) for image in step.images))
+
+
+def is_rewound(db: Database, seq: int) -> bool:
+    return bool(db.value("SELECT 1 FROM journal WHERE entry = ? AND thread = ?", seq, REWOUND))
+
+
+def mark_rewound(db: Database, seq: int) -> None:
+    """This message alone: those that follow it here may have been said on this side."""
+    db.run("INSERT INTO journal (entry, thread) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET thread = ?2", seq, REWOUND)
+    db.run("UPDATE entries SET searchable = 0 WHERE seq = ?", seq)
 
 
 def add_shown(db: Database, seq: int, shown: Iterable[Showing]) -> None:

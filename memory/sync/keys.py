@@ -1,0 +1,93 @@
+"""From the user's passphrase to the keys: scrypt, with a salt that the place keeps, and then AES-256-GCM."""
+
+import hmac
+import os
+import re
+import unicodedata
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
+
+from memory.home.encryption_key import KEYRING_SERVICE
+from memory.sync import SyncError
+from memory.sync.remote import Remote
+
+CHANNEL = "keys"
+VERSION = 1
+"""Of the encryption. A key file has it, with a salt and a value that tells a wrong passphrase from a damaged batch."""
+KEY_FILE = re.compile(rb"mem-sync (\d+) (.*)\n")
+SALT_AND_CHECK = re.compile(rb"([0-9a-f]{32}) ([0-9a-f]{32})")
+SCRYPT_COST = 2**16
+NONCE_BYTES = 12
+KEYRING_NAME = "sync"
+
+
+@dataclass(frozen=True)
+class Key:
+    for_data: bytes = field(repr=False)
+    for_names: bytes = field(repr=False)
+
+    def name(self, text: str) -> str:
+        """Stands for `text` in the place, which can't tell from it what that is."""
+        return hmac.digest(self.for_names, text.encode(errors="replace"), "sha256")[:16].hex()
+
+    def encrypt(self, data: bytes, purpose: str) -> bytes:
+        nonce = os.urandom(NONCE_BYTES)
+        return nonce + AESGCM(self.for_data).encrypt(nonce, data, purpose.encode())
+
+    def decrypt(self, data: bytes, purpose: str) -> bytes | None:
+        """None unless it is exactly what this key encrypted for this purpose."""
+        with suppress(InvalidTag, ValueError):
+            return AESGCM(self.for_data).decrypt(data[:NONCE_BYTES], data[NONCE_BYTES:], purpose.encode())
+        return None
+
+
+def keys_of(remote: Remote, passphrase: str) -> list[Key]:
+    """The first is written with. There are several if two machines each began before a folder had been copied."""
+    files = [KEY_FILE.fullmatch(remote.read(CHANNEL, name) or b"") for name in sorted(remote.sizes(CHANNEL))]
+    if any(int(file[1]) > VERSION for file in files if file):
+        raise SyncError("A newer mem has set up this place, so nothing was synced. Upgrade mem on this machine.")
+    salts = [match.groups() for file in files if file and (match := SALT_AND_CHECK.fullmatch(file[2]))]
+    keys = [key for salt, check in salts if (key := _derived(passphrase, salt)).name("check").encode() == check]
+    if keys:
+        return list(dict.fromkeys(keys))
+    if salts:
+        raise SyncError("The sync key is wrong, so nothing was synced. Set MEM_SYNC_KEY as on your other machines.")
+    if files or set(remote.channels()) - {CHANNEL}:
+        raise SyncError(
+            f"The key file is missing, half copied or damaged, so nothing was synced: {remote.describe(CHANNEL, '*')}. "
+            "Wait until it has been copied. If it is lost, empty the place: each machine then sends all that it has."
+        )
+    salt = os.urandom(16).hex()
+    key = _derived(passphrase, salt.encode())
+    remote.add(CHANNEL, salt, f"mem-sync {VERSION} {salt} {key.name('check')}\n".encode())
+    return [key]
+
+
+def from_keyring() -> str | None:
+    import keyring.errors
+
+    with suppress(keyring.errors.KeyringError):
+        return keyring.get_password(KEYRING_SERVICE, KEYRING_NAME)
+    return None
+
+
+def keep_in_keyring(passphrase: str) -> bool:
+    import keyring.errors
+
+    with suppress(keyring.errors.KeyringError):
+        keyring.set_password(KEYRING_SERVICE, KEYRING_NAME, passphrase)
+    # Some backends take a password without complaint and keep nothing.
+    return from_keyring() == passphrase
+
+
+@cache
+def _derived(passphrase: str, salt: bytes) -> Key:
+    # Systems differ in how a typed accent is spelled.
+    secret = unicodedata.normalize("NFC", passphrase).encode(errors="surrogateescape")
+    material = Scrypt(salt, length=64, n=SCRYPT_COST, r=8, p=1).derive(secret)
+    return Key(material[:32], material[32:])

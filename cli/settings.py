@@ -13,6 +13,7 @@ from agent.llm.providers import EFFORTS, choose_model
 from memory import DEFAULT_EMBEDDER, InputError, Team
 from memory.core.file import DEFAULT_LIMIT
 from memory.home.location import Place
+from memory.sync import SyncSettings
 from memory.system.disk import locked, write_atomically
 from memory.text.encoding import decode
 
@@ -77,12 +78,15 @@ class Settings:
     core_limit: int = _setting(DEFAULT_LIMIT, "the characters that a core file may have", _count)
     team_url: str | None = _setting(None, "the URL of the team's Postgres or Chroma server", _team_url)
     team_repo: str | None = _setting(None, "what the team knows this repository by; by default its root commit")
+    sync_url: str | None = _setting(None, "the folder or the Postgres database through which your machines sync")
     sources: Mapping[str, str] = field(default_factory=dict)
     """Where each setting that is not at its default came from."""
     models: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """Each model's own settings, by its name."""
     meant_for: Mapping[str, str] = field(default_factory=dict)
     """The model that each of `SERVER_SETTINGS` was given with."""
+    store: Path | None = None
+    """Of the repository that these are for."""
 
     def changed(self, name: str, text: str, source: str) -> "Settings":
         """With one setting changed for the rest of this run."""
@@ -100,6 +104,17 @@ class Settings:
         """The token is no setting, so that it is in no file and no listing."""
         token = os.environ.get("MEM_TEAM_TOKEN", "").strip() or None
         return Team(self.team_url, token, self.team_repo) if self.team_url else None
+
+    @property
+    def sync(self) -> SyncSettings | None:
+        """The key is no setting either."""
+        return SyncSettings(self.sync_url, os.environ.get("MEM_SYNC_KEY"), self._name_of) if self.sync_url else None
+
+    def _name_of(self, place: Place) -> str | None:
+        """A variable names the repository that mem runs in, not the others."""
+        if place.store == self.store:
+            return self.team_repo
+        return str(_read(file_of(place, for_repo=True)).get("team_repo", "")).strip() or None
 
 
 KNOWN = {setting.name: setting.metadata for setting in fields(Settings) if setting.metadata}
@@ -126,7 +141,7 @@ def load(place: Place, flags: Mapping[str, object] | None = None) -> Settings:
         name: files.get(sources.get(name, ""), {}).get("model") or values.get("model") for name in SERVER_SETTINGS
     }
     meant_for = {name: str(model).strip() for name, model in owners.items() if model}
-    return Settings(**values, sources=sources, models=_models_in(files), meant_for=meant_for)
+    return Settings(**values, sources=sources, models=_models_in(files), meant_for=meant_for, store=place.store)
 
 
 def file_of(place: Place, *, for_repo: bool) -> Path:

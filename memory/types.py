@@ -315,3 +315,5 @@ class Receipt:
     """Those whose copies could not be deleted yet. With any, the erasure is not verified."""
     transcripts: tuple[Path, ...] = ()
     """Other agents' transcripts that were given the text, or that it came from. They are out of reach."""
+    not_synced: tuple[str, ...] = ()
+    """The user's other machines that have not synced since, and so may still have it."""

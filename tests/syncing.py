@@ -49,8 +49,8 @@ class SyncedMachine(Machine):
         """What every machine has to agree on."""
         fields = ("id", "text", "origin", "valid_to", "replaced_by")
         rows = [row for row in self.rows() if row["type"] == "pending" or (row["type"] == "entry" and row["text"])]
-        entries = sorted(tuple(row.get(name, "") for name in fields) for row in rows)
-        return entries, [self.memory.read_core(scope) for scope in Scope]
+        entries = {tuple(row.get(name) for name in fields) for row in rows}
+        return entries | {(scope, self.memory.read_core(scope)) for scope in Scope}
 
 
 class Fleet(ExitStack):

@@ -17,6 +17,7 @@ COMMANDS = {
     "sleep": "sleep.sleep",
     "import": "importing.import_",
     "export": "export.export",
+    "sync": "sync.sync",
     "view": "view.view",
     "share": "share.share",
     "sessions": "show.sessions",

@@ -64,7 +64,8 @@ def record(stores: Stores, plan: Plan) -> None:
                 clues=Clues.of(target.phrase if is_searched else None, part.core_items, substring=target.substring),
             )
             if is_searched:
-                notice = replace(notice, session=target.session, before=target.before, everything=target.everything)
+                before = target.before and target.before.astimezone()
+                notice = replace(notice, session=target.session, before=before, everything=target.everything)
             put(db, notice)
 
 
@@ -94,7 +95,7 @@ def record_earlier(db: Database) -> None:
 
 
 def put(db: Database, notice: Notice) -> None:
-    sync.put_erasure(db, notice.id, _adapter().dump_json(notice, exclude_defaults=True).decode())
+    sync.put_erasure(db, notice.id, _adapter().dump_json(notice).decode())
 
 
 def of_store(db: Database, besides: Iterable[str] = ()) -> list[Notice]:

@@ -11,14 +11,24 @@ from memory.home.stores import Stores
 from memory.store import health, worktrees
 from memory.system.disk import write_atomically
 
+ROOT = "root"
+"""The store's note of one of its checkouts, by which `mem sync --all-repos` finds out what repository it is."""
+
 
 def follow_move(stores: Stores) -> None:
     """What can't be written now is tried again at the next start."""
     with suppress(OSError, StoreError):
         if stores.place.is_git:
             _take_sessions_along(stores)
+            _note_root(stores)
         else:
             _point_to_old_memory(stores)
+
+
+def _note_root(stores: Stores) -> None:
+    db = stores.repo.db
+    if not db.read_only and not os.path.lexists(db.get(ROOT) or ""):
+        db.put(ROOT, str(stores.place.root))
 
 
 def _take_sessions_along(stores: Stores) -> None:

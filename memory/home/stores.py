@@ -80,8 +80,8 @@ class Stores:
     def scope_of(self, store: Store) -> Scope:
         return Scope.GLOBAL if store.folder == self.place.global_store else Scope.REPO
 
-    def reopen(self) -> "Stores":
-        return Stores(self.place, self.embedder, self._core_limit, self.warn, self._key)
+    def reopen(self, place: Place | None = None) -> "Stores":
+        return Stores(place or self.place, self.embedder, self._core_limit, self.warn, self._key)
 
     def hold(self, resources: ExitStack) -> None:
         """Have these let go after the stores are closed."""

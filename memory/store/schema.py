@@ -271,6 +271,40 @@ CREATE TABLE host_given (
     PRIMARY KEY (transcript, agent, memory)
 ) WITHOUT ROWID;
 CREATE INDEX host_given_by_memory ON host_given (memory);
+
+-- The batches that this store has sent or merged.
+CREATE TABLE sync_batches (
+    id TEXT PRIMARY KEY,
+    size INTEGER,  -- none if it is known only through a whole batch
+    is_tip INTEGER NOT NULL,  -- no later batch builds on it
+    covered_by TEXT  -- a whole batch that stands in for it
+) WITHOUT ROWID;
+
+-- The erasures that are to reach every machine: ids and hashes, never text.
+CREATE TABLE sync_erasures (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    is_sent INTEGER NOT NULL DEFAULT 0,
+    record TEXT NOT NULL  -- JSON
+);
+
+-- The ids of what has changed since the last batch was sent. A store that has never synced keeps none.
+CREATE TABLE sync_changes (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    key TEXT NOT NULL,
+    restored INTEGER NOT NULL DEFAULT 0  -- it was forgotten, and the user has brought it back
+);
+CREATE TRIGGER sync_only_when_joined BEFORE INSERT ON sync_changes
+WHEN NOT EXISTS (SELECT 1 FROM meta WHERE key = 'sync joined') BEGIN SELECT RAISE(IGNORE); END;
+CREATE TRIGGER sync_new_entry AFTER INSERT ON entries BEGIN INSERT INTO sync_changes (key) VALUES (new.id); END;
+CREATE TRIGGER sync_changed_entry AFTER UPDATE OF origin, time, valid_to, replaced_by, searchable ON entries
+WHEN NOT new.erased BEGIN INSERT INTO sync_changes (key) VALUES (new.id); END;
+CREATE TRIGGER sync_changed_session AFTER UPDATE OF exposed, trimmed_through, slept_through ON sessions
+BEGIN INSERT INTO sync_changes (key) VALUES (new.id); END;
+CREATE TRIGGER sync_new_pending AFTER INSERT ON pending BEGIN INSERT INTO sync_changes (key) VALUES (new.id); END;
+CREATE TRIGGER sync_decided AFTER DELETE ON pending BEGIN INSERT INTO sync_changes (key) VALUES (old.id); END;
+CREATE TRIGGER sync_restored AFTER DELETE ON tombstones
+BEGIN INSERT INTO sync_changes (key, restored) VALUES (old.key, 1); END;
 """
 
 MIGRATIONS = (FIRST_FORMAT, SECOND_FORMAT, THIRD_FORMAT)

@@ -43,6 +43,10 @@ def join(db: Database) -> None:
     mark_all(db)
 
 
+def mark(db: Database, id: str) -> None:
+    db.run("INSERT INTO sync_changes (key) VALUES (?)", id)
+
+
 def mark_all(db: Database, *, restored: bool = False) -> None:
     db.run("INSERT INTO sync_changes (key, restored) SELECT id, ? FROM entries", restored)
     db.run("INSERT INTO sync_changes (key, restored) SELECT id, ? FROM pending", restored)
@@ -98,7 +102,7 @@ def erasures(db: Database, besides: Iterable[str] = ()) -> list[str]:
 
 
 def sealed_erasures(db: Database) -> list[str]:
-    return db.column("SELECT id FROM sync_erasures WHERE NOT instr(record, ?)", '"clues"')
+    return db.column("SELECT id FROM sync_erasures WHERE NOT instr(record, ?)", '"clues":{')
 
 
 def put_erasure(db: Database, id: str, record: str) -> None:

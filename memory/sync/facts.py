@@ -5,7 +5,7 @@ from datetime import datetime
 
 from memory.facts import graph
 from memory.facts.lifecycle import fingerprint_of, more_trusted, replacements
-from memory.store import entries, export_write, facts
+from memory.store import entries, export_write, facts, sync
 from memory.store import graph as relations
 from memory.store.database import Database
 from memory.types import Entry, Relation
@@ -18,7 +18,10 @@ def settle_end(db: Database, id: str, end: datetime, successor: str | None) -> N
         possible = [each for each in (held.replaced_by, successor) if each and _may_replace(db, each, held)]
         settled = max(held.time, min(end, held.valid_to)), min(possible, default=None)
         if settled != (held.valid_to, held.replaced_by):
-            facts.close(db, id, *settled)
+            with sync.unrecorded(db):
+                facts.close(db, id, *settled)
+        if settled != (end, successor):
+            sync.mark(db, id)
 
 
 def settle_twins(db: Database, id: str) -> None:

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from memory.core import markdown
@@ -112,7 +112,9 @@ class Receiver:
         records = RecordMerge(self._stores, self._link.scope, restored, is_latest=is_latest)
         for lines in _portions(batch.lines(only_new=only_new)):
             with self._step():
-                self._erase_again(batch, records.add(lines))
+                with sync.unrecorded(self._stores.repo.db), sync.unrecorded(self._db):
+                    arrived = records.add(lines)
+                self._erase_again(batch, arrived)
         with operations.transaction(self._stores):
             records.finish()
             self._merge_core(batch, records)
@@ -151,9 +153,7 @@ class Receiver:
         if time.monotonic() - self._busy_since > TURN_SECONDS:
             time.sleep(PAUSE_SECONDS)
             self._busy_since = time.monotonic()
-        with operations.transaction(self._stores), ExitStack() as stack:
-            for store in self._stores:
-                stack.enter_context(sync.unrecorded(store.db))
+        with operations.transaction(self._stores):
             yield
 
 

@@ -86,9 +86,9 @@ class RecordMerge:
 
     def finish(self) -> None:
         """Settle what may have pointed ahead."""
+        for id, end, successor in self._ends:
+            settle_end(self._db, self.id_here(id), end, successor and self.id_here(successor))
         with sync.unrecorded(self._db):
-            for id, end, successor in self._ends:
-                settle_end(self._db, self.id_here(id), end, successor and self.id_here(successor))
             unsent = sync.changes(self._db) - self._met
             for session in self._sessions.values():
                 self._advance(session, unsent)

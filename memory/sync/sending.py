@@ -37,7 +37,8 @@ def send(link: Link, *, whole: bool) -> int:
             if not (changes or head.core or db.get(ANNOUNCED) != announced):
                 return 0
             export_read.freeze(source)
-        file = link.channel.add(pack(head, _lines(source, link.scope, head, changes)), epoch_of(head.knows))
+        packed = pack(head, _lines(source, link.scope, head, changes))
+    file = link.channel.add(packed, epoch_of(head.knows))
     with db.transaction():
         sync.add_batch(db, file.id, file.size, head.after, head.covers or ())
         sync.clear_changes(db, last_change)

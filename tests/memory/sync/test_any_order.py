@@ -3,6 +3,7 @@
 import os
 import shutil
 from random import Random
+from unittest.mock import patch
 
 import pytest
 
@@ -106,6 +107,7 @@ class Run:
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_three_machines_end_with_the_same_memory_without_what_was_forgotten_and_with_all_else(fleet, seed):
+    fleet.enter_context(patch("os.urandom", Random(-1 - seed).randbytes))
     run = Run(fleet, seed)
     for _ in range(STEPS):
         run.step()

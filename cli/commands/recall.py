@@ -56,8 +56,6 @@ def recall(
         raise InputError(f"--since {since} is after --until {until}. Swap them.")
     with open_all() as opened:
         memory, is_batch = opened.memory, query == ["-"]
-        if mode in (Mode.HYBRID, Mode.VECTOR):
-            memory.warm()
         folder = options.from_root(memory, file) if file else "."
         search = replace(search, file=None if folder == "." else folder)
         for text in _lines() if is_batch else [" ".join(query)]:

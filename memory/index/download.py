@@ -38,10 +38,14 @@ def _both(find: Callable[[str], Path | None]) -> tuple[Path, Path] | None:
 
 
 def _cached(name: str, file: str) -> Path | None:
-    from huggingface_hub import try_to_load_from_cache
+    """By the cache's documented layout: the client's own look-up takes longer to import than the model to load."""
+    from huggingface_hub.constants import HF_HUB_CACHE
 
-    found = try_to_load_from_cache(name, file)
-    return Path(found) if isinstance(found, str) else None
+    model = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
+    try:
+        return model / "snapshots" / (model / "refs/main").read_text().strip() / file
+    except FileNotFoundError:
+        return None
 
 
 def _download(name: str, progress: Progress | None) -> tuple[Path, Path]:

@@ -14,6 +14,8 @@ from memory.store.database import Database
 from memory.types import Progress, Warn
 
 EMBEDDED_AT_ONCE = 64
+SCANNED_BEFORE_CHROMA = 300_000
+"""Scanning about this many vectors takes as long as starting Chroma."""
 
 
 class Index:
@@ -24,6 +26,7 @@ class Index:
         self.embedder = embedder
         self.warn = warn
         self._said_behind = False
+        self._scanned = 0
 
     @property
     def comparable(self) -> bool:
@@ -31,10 +34,16 @@ class Index:
         return self.db.get(vectors.EMBEDDER) == self.embedder.name
 
     def warm(self) -> None:
-        """Start loading what a search will need, and return at once."""
+        """Start the embedder and Chroma, for a process that will search often or archive, and return at once."""
         if not self.embedder.unavailable and segments.in_use(self.db):
             WORKER.start()
         self.embedder.warm()
+
+    def expect_search(self) -> None:
+        """Start Chroma once the searches so far have cost as much without it. A single search never waits for it."""
+        if self._scanned >= SCANNED_BEFORE_CHROMA:
+            self.warm()
+        self._scanned += sum(segment.size for segment in vectors.segments(self.db))
 
     def expect_removal(self) -> None:
         """Start loading what rebuilding a segment will need, and return at once."""

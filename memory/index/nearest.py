@@ -1,4 +1,7 @@
-"""Finding the passages whose vectors are nearest to a query's: in Chroma, and by an exact scan where that fails."""
+"""Finding the passages whose vectors are nearest to a query's: in Chroma, or by an exact scan.
+
+The scan serves a process that has not started Chroma, and whatever Chroma lacks or fails at.
+"""
 
 import heapq
 from collections.abc import Iterable
@@ -16,7 +19,7 @@ from memory.store.database import Database
 from memory.store.vectors import Segment
 from memory.types import Warn
 
-SCANNED_AT_ONCE = 2048
+SCANNED_AT_ONCE = 512
 
 Cosines = dict[int, float]
 """By passage."""
@@ -25,17 +28,17 @@ Answers = dict[Segment, Cosines]
 
 def nearest(db: Database, vector: bytes, count: int, wanted: Filter, warn: Warn) -> list[int]:
     # The unarchived come first, so that a vector that is archived meanwhile is seen twice and not missed.
-    found = _scan(vector, candidates.unarchived_vectors(db, wanted))
+    found = _scan(vector, candidates.unarchived_vectors(db, wanted), count)
     stored = vectors.segments(db)
     answers: Answers = {}
     try:
-        if stored and segments.in_use(db) and not WORKER.writing and not WORKER.unavailable:
+        if stored and segments.in_use(db) and WORKER.can_search:
             answers = _ask_chroma(db, stored, vector, count)
     except ChromaUnavailableError as error:
         warn(f"Chroma can't be started ({error}), so vectors are scanned instead. Reinstall mem to fix that.")
     served = _filtered(db, answers, count, wanted)
     if rest := [segment.seq for segment in stored if segment not in served]:
-        found |= _scan(vector, candidates.vectors_in(db, rest, wanted))
+        found |= _scan(vector, candidates.vectors_in(db, rest, wanted), count)
     for segment, near in answers.items():
         found |= served.get(segment, {})
         if not near and segment in vectors.segments(db):
@@ -75,10 +78,15 @@ def _best(cosines: Cosines, count: int) -> list[int]:
     return heapq.nlargest(count, cosines, key=lambda passage: (cosines[passage], passage))
 
 
-def _scan(vector: bytes, others: Iterable[tuple[int, bytes]]) -> Cosines:
+def _scan(vector: bytes, others: Iterable[tuple[int, bytes]], count: int) -> Cosines:
+    """The nearest `count` of them."""
     query, rows = numpy.frombuffer(vector, "<f4"), iter(others)
-    found: Cosines = {}
+    passages: list[int] = []
+    batches = [numpy.empty(0, "<f4")]
     while batch := dict(islice(rows, SCANNED_AT_ONCE)):
         matrix = numpy.frombuffer(b"".join(batch.values()), "<f4").reshape(len(batch), -1)
-        found.update(zip(batch, (matrix * query).sum(axis=1).tolist(), strict=True))
-    return found
+        passages += batch
+        # A matrix product would wait for its threads, and round a row by its place in the batch.
+        batches.append(numpy.einsum("ij,j->i", matrix, query))
+    cosines = numpy.concatenate(batches)
+    return {passages[row]: float(cosines[row]) for row in numpy.lexsort((passages, cosines))[-count:]}

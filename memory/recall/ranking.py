@@ -12,7 +12,6 @@ from memory.recall.request import Search
 from memory.recall.rerank import Scores, best_of_sessions
 from memory.recall.twins import later_first
 from memory.recall.weights import IN_A_REPORT, MODES, RERANKERS, SIGNALS, Weights
-from memory.store import vectors
 from memory.store.candidates import Filter
 from memory.store.hits import hit_of
 from memory.types import Hit, Mode
@@ -76,8 +75,7 @@ def _weights(mode: Mode, query: Query, search: Search) -> Weights:
 
 def _meaning(indexes: Sequence[Index], query: Query) -> "Meaning | None":
     for index in indexes:
-        if vectors.segments(index.db):
-            index.warm()
+        index.expect_search()
     encoder = indexes[0].embedder.load()
     if encoder is None:
         return None

@@ -50,10 +50,16 @@ class Worker:
         self._process: subprocess.Popen[bytes] | None = None
         self._ready = False
         self._lock = threading.RLock()
+        self.started = False
+        """Something has asked for it, so a search need not spare the cost of starting it."""
         self.writing = False
         """A write can take seconds, which a search should not wait for."""
         self.unavailable = False
         """The last try to start it failed."""
+
+    @property
+    def can_search(self) -> bool:
+        return self.started and not self.writing and not self.unavailable
 
     def start(self) -> None:
         """Have Chroma imported by the time that it is needed. Never waits; a failure shows at the first request."""
@@ -110,6 +116,7 @@ class Worker:
         return process
 
     def _spawn(self) -> subprocess.Popen[bytes]:
+        self.started = True
         if self._process is None or self._process.poll() is not None:
             self.stop()
             self._process = launch()

@@ -5,9 +5,10 @@ import sys
 import threading
 
 import pytest
+from huggingface_hub import try_to_load_from_cache
 
 from memory.index import DEFAULT_EMBEDDER, Embedder, Index
-from memory.index.download import locate
+from memory.index.download import MODELS, TOKENIZER, locate
 from memory.recall.ranking import search
 from memory.recall.request import Search
 from memory.store import vectors
@@ -38,6 +39,11 @@ def test_offline_it_says_once_what_to_do(tmp_path, dead_hub):
 def test_once_cached_it_needs_no_network(dead_hub):
     EMBEDDER.load()
     assert load_elsewhere(HF_ENDPOINT=dead_hub) == ["True"]
+
+
+def test_the_cached_files_are_those_that_the_hubs_client_finds():
+    found = list(map(str, locate(DEFAULT_EMBEDDER, None)))
+    assert found == [try_to_load_from_cache(DEFAULT_EMBEDDER, file) for file in (TOKENIZER, MODELS[0])]
 
 
 @pytest.mark.parametrize("files", [(), ("tokenizer.json", "model.onnx")], ids=["empty", "damaged"])

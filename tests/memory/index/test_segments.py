@@ -183,3 +183,11 @@ def test_several_processes_lose_no_vector(db, pytestconfig):
     writers = [subprocess.Popen([sys.executable, "-c", WRITER, db.folder], env=environment) for _ in range(3)]
     assert [writer.wait() for writer in writers] == [0, 0, 0]
     assert in_chroma(Index(db, EMBEDDER, fail)) == [1, 2, 3, 4, 5, 6]
+
+
+def test_searches_start_chroma_only_once_they_have_scanned_enough_to_pay_for_it(index, monkeypatch):
+    index.archive()
+    WORKER.stop()
+    monkeypatch.setattr(WORKER, "started", False)
+    monkeypatch.setattr("memory.index.index.SCANNED_BEFORE_CHROMA", 10)
+    assert [(best(index), WORKER.started) for _ in range(3)] == [(CARS, False), (CARS, False), (CARS, True)]

@@ -1,10 +1,11 @@
 """What a plain script takes for the same job with the same libraries. `speed.py` runs this file.
 
-baselines.py add FOLDER MESSAGES | ask FOLDER QUERY | call URL
+baselines.py add FOLDER MESSAGES | ask FOLDER QUERY | call URL | chat FOLDER URL
 """
 
 import json
 import sys
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,11 @@ from typing import Any
 HUB_ID = "Xenova/all-MiniLM-L6-v2"
 EMBEDDED_AT_ONCE = 32
 ADDED_AT_ONCE = 5000
+TOOL = {"type": "function", "function": {"name": "search", "parameters": {"type": "object"}}}
 
 
-def vectors_of(texts: list[str]) -> list[Any]:
-    import numpy
+@cache
+def embedder() -> tuple[Any, Any]:
     import onnxruntime
     import tokenizers
     from huggingface_hub import try_to_load_from_cache
@@ -23,7 +25,13 @@ def vectors_of(texts: list[str]) -> list[Any]:
     tokenizer = tokenizers.Tokenizer.from_file(try_to_load_from_cache(HUB_ID, "tokenizer.json"))
     tokenizer.enable_padding()
     tokenizer.enable_truncation(256)
-    session = onnxruntime.InferenceSession(try_to_load_from_cache(HUB_ID, "onnx/model_quantized.onnx"))
+    return tokenizer, onnxruntime.InferenceSession(try_to_load_from_cache(HUB_ID, "onnx/model_quantized.onnx"))
+
+
+def vectors_of(texts: list[str]) -> list[Any]:
+    import numpy
+
+    tokenizer, session = embedder()
     vectors: list[Any] = []
     waiting = iter(texts)
     while encodings := tokenizer.encode_batch(list(islice(waiting, EMBEDDED_AT_ONCE))):
@@ -62,7 +70,19 @@ def call(url: str) -> None:
     print(list(litellm.completion("openai/instant", hello, api_base=url, api_key="none", stream=True)))
 
 
+def chat(folder: str, url: str) -> None:
+    """For each line that is typed, ask Chroma and send what it found with the conversation so far."""
+    import litellm
+
+    collection, messages = collection_in(folder), []
+    while (line := input()) != "/exit":
+        (found,) = collection.query(vectors_of([line]), n_results=10)["documents"]
+        messages.append({"role": "user", "content": "\n".join([*found, line])})
+        chunks = litellm.completion("openai/instant", messages, tools=[TOOL], api_base=url, api_key="none", stream=True)
+        messages.append({"role": "assistant", "content": "".join(one.choices[0].delta.content or "" for one in chunks)})
+
+
 if __name__ == "__main__":
     job, *arguments = sys.argv[1:]
-    jobs: dict[str, Any] = {"add": add, "ask": ask, "call": call}
+    jobs: dict[str, Any] = {"add": add, "ask": ask, "call": call, "chat": chat}
     jobs[job](*arguments)

@@ -11,17 +11,20 @@ import json
 import os
 import pty
 import random
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import cycle, pairwise
 from pathlib import Path
+from queue import SimpleQueue
 from statistics import median
 
 from memory import Memory
@@ -38,6 +41,9 @@ LEAST_SECONDS = 15
 SESSION_LENGTH = 40
 WARM_QUERIES = 100
 STEPS = 500
+TYPING_SECONDS = 0.5
+"""Before a message is typed, and again before Enter."""
+PATIENCE_SECONDS = 120
 SHOWN_PROMPT = b"\x1b[?2004h"
 
 
@@ -80,11 +86,39 @@ class Bench:
                 screen += os.read(ours, 4096)
             cost = Cost(time.perf_counter() - started)
             os.write(ours, b"/exit\r")
-            with suppress(OSError):
-                while os.read(ours, 4096):
-                    pass
+            drain(ours)
         os.close(ours)
         return cost
+
+    @contextmanager
+    def chat(self, messages: Sequence[str], *command: str | Path) -> Iterator[Callable[[], Cost]]:
+        """Keep a command open in a terminal. Each call types a message, and times from Enter to the model's request."""
+        ours, theirs = pty.openpty()
+        waiting, arrivals = cycle(messages), SimpleQueue[float]()
+
+        def answer(_: object) -> object:
+            arrivals.put(time.perf_counter())
+            return say()
+
+        def send(line: str) -> float:
+            for keys in (line, "\r"):
+                time.sleep(TYPING_SECONDS)
+                os.write(ours, keys.encode())
+            return time.perf_counter()
+
+        def until_the_request() -> Cost:
+            self.endpoint.script.append(answer)
+            started = send(next(waiting))
+            return Cost(arrivals.get(timeout=PATIENCE_SECONDS) - started)
+
+        with self._start(command, theirs):
+            os.close(theirs)
+            threading.Thread(target=drain, args=(ours,), daemon=True).start()
+            try:
+                yield until_the_request
+            finally:
+                send("/exit")
+        os.close(ours)
 
     def memory(self) -> Memory:
         return Memory.open(self.folder / "work", home=self.folder / "home")
@@ -105,6 +139,17 @@ class Bench:
             return subprocess.Popen(
                 command, cwd=folder, env=environment, stdin=terminal, stdout=terminal, stderr=errors
             )
+
+
+def drain(terminal: int) -> None:
+    """Read what a command prints until it ends."""
+    with suppress(OSError):
+        while os.read(terminal, 4096):
+            pass
+
+
+def kibibytes_in(folder: Path) -> float:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 2**10
 
 
 def in_turns(ours: Callable[[], Cost], theirs: Callable[[], Cost]) -> list[Cost]:
@@ -141,7 +186,9 @@ def spliced(texts: Sequence[str], count: int, seed: int) -> Iterator[str]:
         yield " ".join(first[: len(first) // 2 + 1] + second[len(second) // 2 :])
 
 
-def measure(bench: Bench, texts: Sequence[str], size: int) -> Iterator[tuple[str, float, float]]:
+def measure(
+    bench: Bench, texts: Sequence[str], queries: Sequence[str], size: int
+) -> Iterator[tuple[str, float, float]]:
     """What was timed, mem's figure and the baseline's."""
 
     def versus(ours: Callable[[], Cost], *baseline: str | Path) -> tuple[float, float]:
@@ -156,6 +203,7 @@ def measure(bench: Bench, texts: Sequence[str], size: int) -> Iterator[tuple[str
 
     imported, built = bench.run(MEM, "import", messages).seconds, bench.run(*PLAIN, "add", chroma, messages).seconds
     yield "import / embedding and adding to plain Chroma", imported, built
+    yield "disk, KiB a message / the same", kibibytes_in(bench.folder / "home") / size, kibibytes_in(chroma) / size
     yield "`--help` / importing typer and rich", *versus(lambda: bench.run(MEM, "--help"), *python, LIBRARIES)
     by_keyword = (MEM, "recall", QUERY, "--mode", "keyword")
     yield "keyword recall / the same", *versus(lambda: bench.run(*by_keyword), *python, LIBRARIES)
@@ -170,6 +218,9 @@ def measure(bench: Bench, texts: Sequence[str], size: int) -> Iterator[tuple[str
     turn, bare = in_turns(bench.turn, lambda: bench.run(*PLAIN, "call", bench.endpoint.url))
     yield "a turn / a bare litellm call", turn.seconds, bare.seconds
     yield "its peak memory, MiB / the same", turn.mebibytes, bare.mebibytes
+    with bench.chat(queries, MEM) as repl, bench.chat(queries, *PLAIN, "chat", chroma, bench.endpoint.url) as loop:
+        entered, looped = in_turns(repl, loop)
+    yield "Enter to the request / a loop of Chroma and litellm", entered.seconds, looped.seconds
     if aider := shutil.which("aider"):
         # Told of the model, it does not wait for a price list from the network.
         known = {"openai/instant": {"litellm_provider": "openai", "mode": "chat", "max_input_tokens": 32_768}}
@@ -190,7 +241,8 @@ def main() -> None:
     parser.add_argument("--sizes", nargs="+", type=int, default=[10_000], metavar="MESSAGES")
     arguments = parser.parse_args()
     texts = [json.loads(line)["text"] for file in arguments.files for line in file.read_bytes().splitlines()]
-    queries = [" ".join(text.split()[:12]) for text in spliced(texts, WARM_QUERIES, seed=2)]
+    # Words alone, since a REPL takes a line with `/`, `!` or `@` for more than a message.
+    queries = [" ".join(re.findall(r"\w+", text)[:12]) or QUERY for text in spliced(texts, WARM_QUERIES, seed=2)]
     endpoint = Endpoint()
     with tempfile.TemporaryDirectory() as scratch:
         steps = Bench(Path(scratch, "steps"), endpoint).steps()
@@ -198,7 +250,7 @@ def main() -> None:
         benches = {size: Bench(Path(scratch, str(size)), endpoint) for size in arguments.sizes}
         for size, bench in benches.items():
             print(f"\n{size:,} messages")
-            for row in measure(bench, texts, size):
+            for row in measure(bench, texts, queries, size):
                 report(*row)
         for small, large in pairwise(benches):
             times = warm_recall([benches[large], benches[small]], queries)

@@ -15,6 +15,9 @@ from cli.ui import keyboard
 from cli.ui.console import counted, err, note, out, print_json, say, warn
 from memory import Imported, InputError, Memory, Scope
 
+QUICKLY_EMBEDDED = 100
+"""So many passages take about a second, which needs no explaining."""
+
 
 def import_(
     paths: Annotated[
@@ -35,8 +38,20 @@ def import_(
         result = memory.import_commits(include_forgotten=include_forgotten) if git else Imported()
         if paths := paths or ([] if git else _discover(memory, yes)):
             result += memory.import_paths(paths, trust=trust, include_forgotten=include_forgotten)
-        _show_core(result, as_json)
-        memory.archive()
+        _report(result, as_json)
+        _index(memory)
+
+
+def _index(memory: Memory) -> None:
+    """The slow part. Every record is stored by now, and each batch of vectors is as soon as it is made."""
+    if (waiting := memory.count_unembedded()) > QUICKLY_EMBEDDED:
+        note(f"Keyword search is ready. Embedding {counted(waiting, 'passage')} for search by meaning.")
+        note("Ctrl-C now loses nothing: the next session or import embeds the rest.")
+    memory.archive()
+
+
+def _report(result: Imported, as_json: bool) -> None:
+    _show_core(result, as_json)
     if as_json:
         print_json({"imported": result.imported, "skipped": result.skipped})
     else:

@@ -59,6 +59,10 @@ class Finding(OpenMemory):
         """Whether none of this git repository's commits has been imported yet."""
         return searching.lacks_commits(self.stores)
 
+    def count_unembedded(self) -> int:
+        """How many passages wait for `embed`. Until then, only keywords find them."""
+        return sum(store.index.count_due() for store in self.stores)
+
     def about_code(
         self,
         read: Mapping[str, range | None],

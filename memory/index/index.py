@@ -33,6 +33,12 @@ class Index:
         """Whether the store's vectors are this embedder's."""
         return self.db.get(vectors.EMBEDDER) == self.embedder.name
 
+    def count_due(self) -> int:
+        """How many passages `embed` has to do."""
+        if self.db.read_only or self.embedder.unavailable:
+            return 0
+        return vectors.count_missing(self.db) if self.comparable else vectors.count(self.db)
+
     def warm(self) -> None:
         """Start the embedder and Chroma, for a process that will search often or archive, and return at once."""
         if not self.embedder.unavailable and segments.in_use(self.db):
@@ -55,15 +61,17 @@ class Index:
     ) -> None:
         """Fill in missing vectors, newest first, until none is left, `seconds` have passed or `stop` is set."""
         db, name = self.db, self.embedder.name
-        due = vectors.count_missing(db) or (not self.comparable and passages.count(db))
-        if db.read_only or not due or not (encoder := self.embedder.load()):
+        if not self.count_due() or not (encoder := self.embedder.load()):
             return
         vectors.adopt(db, name)
         started, total = time.monotonic(), vectors.count_missing(db)
-        while texts := texts_of(db, vectors.newest_missing(db, EMBEDDED_AT_ONCE)):
+        seen: set[str] = set()
+        while texts := texts_of(db, vectors.newest_missing(db, EMBEDDED_AT_ONCE), seen):
             if stop and stop.is_set():
                 return
-            if not vectors.fill(db, name, dict(zip(texts, encoder.embed(list(texts.values())), strict=True))):
+            new = {passage: text for passage, text in texts.items() if text is not None}
+            embeddings = dict(zip(new, encoder.embed(list(new.values())), strict=True))
+            if not vectors.fill(db, name, embeddings, repeats=texts.keys() - new.keys()):
                 return
             if progress:
                 progress("Embedding", max(total - vectors.count_missing(db), 0), total)

@@ -3,29 +3,36 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from memory.index.keywords import terms_of
+from memory.index.keywords import parts_of, terms_of
 from memory.store import entries, passages
 from memory.store.database import Database
+from memory.text.words import STOP_WORDS
 from memory.types import Entry, Role, Span
 
 PASSAGE_TOKENS = 200
 TOOL_ROLES = (Role.CALL, Role.RESULT)
-TOOL_CHARACTERS = 200
-"""How much of each end of a tool's call or output is embedded. They are nine tenths of a coding session."""
+TOOL_WORDS = 12
+"""How many words stand for a tool's call, or for one end of its output. Those are nine tenths of a coding session, and
+mostly paths, punctuation and repeats, which an embedder is slow to read and makes little of."""
 
 # Close to what an embedder's tokenizer makes of a text, without loading one.
 _TOKEN = r"\s{0,16}+(?:[A-Za-z][a-z]{1,9}+|[A-Z\d]{1,3}+|[\u00c0-\u052f]{1,2}+|.)"
 _PASSAGE = re.compile(rf"(?:{_TOKEN}){{1,{PASSAGE_TOKENS}}}", re.DOTALL)
 _BREAKS = (("\n\n",), ("\n",), (". ", "? ", "! ", "。"), (" ", "\t"), (",", ";", "/"))
 _VISIBLE = re.compile(r"\S")
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_FOLDER = re.compile(r"(?<![\w.~-])[\w.~-]*+/")
+_ARGUMENT_NAME = re.compile(r"(?<![\w-])[\w-]++: ")
 
 
 def add(db: Database, seq: int, entry: Entry) -> None:
     """Make an entry findable by keyword, and queue it for embedding. Part of the caller's transaction."""
     text = entry.readable
     spans = list(split(text))
+    # A call says at its start what it does, and output says at its end how that went.
+    ends = (0,) if entry.role is Role.CALL else (0, len(spans) - 1)
     for number, (start, stop) in enumerate(spans):
-        embedded = entry.role not in TOOL_ROLES or number in (0, len(spans) - 1)
+        embedded = entry.role not in TOOL_ROLES or number in ends
         passages.insert(db, seq, (start, stop), terms_of(spoken(entry, text[start:stop])), embedded=embedded)
 
 
@@ -34,12 +41,21 @@ def remove(db: Database, seqs: Iterable[int]) -> None:
     passages.delete(db, seqs)
 
 
-def texts_of(db: Database, seqs: Iterable[int]) -> dict[int, str]:
-    """These passages as they are embedded."""
-    found = passages.by_seq(db, seqs)
+def texts_of(db: Database, seqs: Iterable[int], seen: set[str]) -> dict[int, str | None]:
+    """These passages as they are embedded, newest first. A tool's that repeats one in `seen` has no text.
+
+    Half of them do, and their vectors would only crowd out others. `seen` gains the rest.
+    """
+    found = sorted(passages.by_seq(db, seqs), key=lambda passage: passage.seq, reverse=True)
     owners = entries.by_seq(db, {passage.entry for passage in found})
-    texts = {seq: entry.readable for seq, entry in owners.items()}
-    return {p.seq: _embedded(owners[p.entry], texts[p.entry], p) for p in found if p.entry in owners}
+    texts: dict[int, str | None] = {}
+    for passage in found:
+        if entry := owners.get(passage.entry):
+            texts[passage.seq] = text = _embedded(entry, passage)
+            if entry.role in TOOL_ROLES:
+                texts[passage.seq] = None if text in seen else text
+                seen.add(text)
+    return texts
 
 
 def misindexed(db: Database) -> dict[int, Entry | None]:
@@ -70,11 +86,23 @@ def count_tokens(text: str) -> int:
     return max(len(re.findall(_TOKEN, text)), len(text) // 4)
 
 
-def _embedded(entry: Entry, text: str, passage: passages.Passage) -> str:
-    text = text[passage.start : passage.stop]
-    if entry.role in TOOL_ROLES:
-        return text[-TOOL_CHARACTERS:] if passage.start else text[:TOOL_CHARACTERS]
-    return spoken(entry, text)
+def _embedded(entry: Entry, passage: passages.Passage) -> str:
+    whole = entry.readable
+    text = whole[passage.start : passage.stop]
+    if entry.role not in TOOL_ROLES:
+        return spoken(entry, text)
+    if entry.role is Role.CALL:
+        return " ".join(_plain_words(_ARGUMENT_NAME.sub("", text))[:TOOL_WORDS]) or text
+    words = _plain_words(text)
+    first = words[:TOOL_WORDS] if passage.start == len(whole) - len(whole.lstrip()) else []
+    last = words[-TOOL_WORDS:] if passage.stop == len(whole.rstrip()) else []
+    return " ".join(dict.fromkeys(first + last)) or text
+
+
+def _plain_words(text: str) -> list[str]:
+    """Each content word once, with names taken apart, and of a path only the file's name."""
+    words = (part.lower() for word in _WORD.findall(_FOLDER.sub("", text)) for part in parts_of(word) or [word])
+    return [word for word in dict.fromkeys(words) if word not in STOP_WORDS]
 
 
 def _last_break(text: str, start: int, stop: int) -> int:

@@ -9,6 +9,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from memory.index import Index
+from memory.index.passages import TOOL_ROLES
 from memory.recall.query import Query
 from memory.recall.terms import stems_in
 from memory.store import candidates, entries, passages
@@ -26,10 +27,15 @@ SURROUNDED = 40
 REACH = 2
 """How many entries to each side are neighbours."""
 
-# The cosines of tokens that have nothing to do with each other, and of one word in two sentences. They put what has
-# no vectors, such as the middle of a tool's output, on the same scale as the rest.
+# The least that a term counts for in a passage that lacks it, and in one that holds it: the cosines of tokens that have
+# nothing to do with each other, and of one word in two unlike sentences.
 UNRELATED = 0.15
 SAME_WORD = 0.5
+# What it counts for on average. A passage without vectors gets these, so that it is not ranked down for having none.
+USUALLY_LACKING = 0.26
+USUALLY_HELD = 0.7
+COSINE_PER_NEARNESS = 0.85
+COSINE_PER_NEARNESS_IN_A_REPORT = 1.2
 # FTS5's BM25 is a term's rarity in its own store times a factor for its frequency, which never exceeds this.
 MOST_FREQUENT = 2.2
 
@@ -45,6 +51,13 @@ class Comparison:
     nearness: list[float]
     """The cosine of its nearest word to each term."""
     vector: bytes | None
+
+    def likely_cosine(self, query: Query) -> float:
+        """Its cosine or, without a vector, the usual one for its nearness."""
+        if self.cosine is not None:
+            return self.cosine
+        factor = COSINE_PER_NEARNESS_IN_A_REPORT if query.is_report else COSINE_PER_NEARNESS
+        return factor * query.average(self.nearness)
 
 
 @dataclass(eq=False)
@@ -147,24 +160,37 @@ def _by_keyword(view: StoreView, wanted: Filter, limit: int) -> list[int]:
 def _examine(view: StoreView, seqs: Iterable[int], wanted: set[int]) -> dict[int, Candidate]:
     db, query = view.index.db, view.query
     rows = passages.by_seq(db, seqs)
+    owners = entries.by_seq(db, {row.entry for row in rows})
+    rows = [row for row in rows if row.entry in owners]
     seqs = [row.seq for row in rows]
     frequencies = [_frequencies(view, number, seqs) for number in range(len(query.terms))]
     compared = view.meaning.compare(view.index, seqs) if view.meaning else {}
-    unembedded = None, [UNRELATED] * len(query.terms), None
     comparisons: dict[int, list[Comparison]] = {}
     for row in rows:
         frequency = [by_passage.get(row.seq, 0.0) for by_passage in frequencies]
-        cosine, nearness, vector = compared.get(row.seq, unembedded)
-        nearness = [max(near, SAME_WORD if held else UNRELATED) for near, held in zip(nearness, frequency, strict=True)]
+        cosine, measured, vector = compared.get(row.seq, (None, None, None))
+        nearness = _nearness(view, owners[row.entry], frequency, measured)
         comparison = Comparison((row.start, row.stop), cosine, frequency, nearness, vector)
         comparisons.setdefault(row.entry, []).append(comparison)
     allowed = {row.entry for row in rows if row.seq in wanted}
     found = {}
-    for seq, entry in entries.by_seq(db, comparisons).items():
+    for seq, entry in owners.items():
         best = max(comparisons[seq], key=lambda one: _promise(query, one))
         matched = view.meaning is not None or any(best.frequency)
         found[seq] = Candidate(view.index, seq, entry, entry.readable, best, wanted=matched and seq in allowed)
     return found
+
+
+def _nearness(view: StoreView, entry: Entry, frequency: list[float], measured: list[float] | None) -> list[float]:
+    if not (view.meaning and view.meaning.is_readable):
+        return [SAME_WORD if held else UNRELATED for held in frequency]
+    if measured is None:
+        return [USUALLY_HELD if held else USUALLY_LACKING for held in frequency]
+    pairs = zip(measured, frequency, strict=True)
+    if entry.role in TOOL_ROLES:
+        # Its vectors cover only a few of its words, and must not put it ahead of output that has the same and none.
+        return [USUALLY_HELD if held else max(near, UNRELATED) for near, held in pairs]
+    return [max(near, SAME_WORD if held else UNRELATED) for near, held in pairs]
 
 
 def _frequencies(view: StoreView, number: int, seqs: list[int]) -> dict[int, float]:
@@ -179,4 +205,4 @@ def _frequencies(view: StoreView, number: int, seqs: list[int]) -> dict[int, flo
 
 def _promise(query: Query, comparison: Comparison) -> float:
     """A first impression, before any context is known."""
-    return query.average(comparison.nearness) + (comparison.cosine or 0) / 4
+    return query.average(comparison.nearness) + comparison.likely_cosine(query) / 4

@@ -19,8 +19,6 @@ USUAL_WORDS = 20
 FEWEST_WORDS = 6
 PASSAGE_CHARACTERS = 800
 HEADLINE_CHARACTERS = 200
-# Of what has no vector, taken as a share of its nearness.
-COSINE_PER_NEARNESS = 0.6
 
 _TIME_WORDS = frozenset(
     {"yesterday", "today", "tonight", "tomorrow", "ago", "recently", "summer", "autumn", "winter"}
@@ -33,8 +31,7 @@ _NAME = re.compile(r"[a-z] [\"“A-Z][A-Za-z]")
 
 def meaning(query: Query, candidate: Candidate) -> float:
     """The cosine of the passage and the query."""
-    cosine = candidate.comparison.cosine
-    return COSINE_PER_NEARNESS * words(query, candidate) if cosine is None else cosine
+    return candidate.comparison.likely_cosine(query)
 
 
 def keywords(query: Query, candidate: Candidate) -> float:

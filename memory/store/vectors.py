@@ -36,6 +36,11 @@ def adopt(db: Database, embedder: str) -> None:
             db.put(EMBEDDER, embedder)
 
 
+def count(db: Database) -> int:
+    """Of the passages that have a vector or wait for one."""
+    return int(db.value("SELECT count(*) FROM vectors"))
+
+
 def count_missing(db: Database) -> int:
     return int(db.value("SELECT count(*) FROM vectors WHERE vector IS NULL"))
 
@@ -44,11 +49,12 @@ def newest_missing(db: Database, limit: int) -> list[int]:
     return db.column("SELECT passage FROM vectors WHERE vector IS NULL ORDER BY passage DESC LIMIT ?", limit)
 
 
-def fill(db: Database, embedder: str, embeddings: Mapping[int, Embedding]) -> bool:
-    """Keep these vectors, unless the store has changed its embedder since they were begun."""
+def fill(db: Database, embedder: str, embeddings: Mapping[int, Embedding], repeats: Iterable[int] = ()) -> bool:
+    """Keep these vectors, unless the store has changed its embedder since they were begun. `repeats` get none."""
     with db.transaction():
         if db.get(EMBEDDER) != embedder:
             return False
+        db.run(f"DELETE FROM vectors WHERE vector IS NULL AND passage {AMONG}", listed(repeats))
         for passage, embedding in embeddings.items():
             db.run("UPDATE vectors SET vector = ? WHERE passage = ? AND vector IS NULL", embedding.vector, passage)
             db.run(

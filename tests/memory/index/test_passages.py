@@ -1,10 +1,12 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from memory.index import remove
 from memory.index.keywords import parts_of
-from memory.index.passages import split
+from memory.index.passages import split, texts_of
 from memory.store import passages, vectors
 from tests.memory.index.stores import EMBEDDER, in_memory, put, say
 
@@ -43,6 +45,32 @@ def test_only_the_ends_of_tool_output_wait_for_vectors():
     say(index, "a", "result", "one more line of a long log\n" * 500)
     assert passages.count(index.db) > 10
     assert vectors.count_missing(index.db) == 2
+
+
+def test_a_call_is_embedded_once_by_its_plain_words():
+    index = in_memory()
+    arguments = {"path": "src/billing/taxRates.py", "content": "round_cents(7)  # of the total\n" * 200}
+    say(index, "a", "call", json.dumps(arguments), tool="write")
+    texts = texts_of(index.db, vectors.newest_missing(index.db, 9), set())
+    assert list(texts.values()) == ["write tax rates py round cents total"]
+
+
+def test_output_is_embedded_by_the_words_at_its_ends():
+    index = in_memory()
+    say(index, "a", "result", "\nCollecting wheels\n" + "1234 5678\n" * 500 + "PermissionError: denied\n")
+    texts = texts_of(index.db, vectors.newest_missing(index.db, 9), set())
+    assert list(texts.values()) == ["permission error denied", "collecting wheels"]
+
+
+def test_of_repeated_output_only_the_newest_gets_a_vector_and_that_is_no_fault():
+    index = in_memory()
+    for number in range(70):
+        say(index, "a", "result", f"{number} tests passed")
+    for _ in range(2):
+        say(index, "a", "user", "Thanks.")
+    index.embed()
+    assert vectors.embeddings(index.db, range(99)).keys() == {70, 71, 72}
+    assert (index.count_due(), index.faults()) == (0, [])
 
 
 def test_a_removed_entry_leaves_no_row_in_the_index():

@@ -135,6 +135,13 @@ def test_the_middle_of_tool_output_is_found_by_keyword(index):
     assert "E0502" in texts(index, "E0502")[0]
 
 
+def test_output_without_a_vector_beats_a_lesser_match_that_has_one(index):
+    say(index, "a", "result", "1234 5678\n" * 300 + "segfault in libssl during handshake\n" + "1234 5678\n" * 300)
+    say(index, "a", "result", "libssl handshake finished")
+    say(index, "a", "result", "segfault in the parser")
+    assert "segfault in libssl" in texts(index, "libssl handshake segfault")[0]
+
+
 def test_the_answer_to_an_earlier_question_beats_that_question(index):
     say(index, "a", "user", "Which port does the admin panel use?")
     say(index, "a", "assistant", "It listens on 9000.")

@@ -23,7 +23,7 @@ from agent.events import Effect, Event, Usage
 from agent.llm.types import Call, ModelError, Reply, Request, Result, TooLongError, ToolSpec
 from agent.session import CodingSession
 from agent.tool import Output, Tool
-from agent.workspace.permissions import Allow, Permissions
+from agent.workspace.permissions import Mode, Permissions
 from memory import Memory
 from memory.importers.formats import claude_code
 from memory.text.reader import Source
@@ -111,7 +111,7 @@ def replay(path: Path, provider: Provider, tally: Counter[str]) -> None:
             memory,
             journal,
             provider,
-            Permissions(Allow.NOTHING, None, None),
+            Permissions(Mode.NOTHING, None, None),
             folder=memory.place.root,
             max_steps=10_000,
             more_tools=lambda: [provider.turn.tool()],

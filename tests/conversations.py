@@ -7,7 +7,7 @@ from agent.context import builder
 from agent.events import Text, Usage
 from agent.llm.types import Call, Reply, Result, TooLongError
 from agent.session import CodingSession
-from agent.workspace.permissions import Allow, Permissions
+from agent.workspace.permissions import Mode, Permissions
 
 RECAP = "Notes: the work is under way."
 CALL_NUMBERS = count(1)
@@ -69,7 +69,7 @@ class ScriptedModel:
 
 
 class Conversation:
-    def __init__(self, memory, model=None, resume=None, incognito=False, allow=Allow.ALL, ask=None, **options):
+    def __init__(self, memory, model=None, resume=None, incognito=False, allow=Mode.ALL, ask=None, **options):
         self.model = model or ScriptedModel()
         self.journal = memory.journal(resume, incognito=incognito)
         permissions = Permissions(allow, None, ask)

@@ -2,7 +2,7 @@
 
 from agent.tools.shell import shell
 from agent.workspace.paths import Workspace
-from agent.workspace.permissions import Allow, Answer, Permissions
+from agent.workspace.permissions import Answer, Mode, Permissions
 from memory.sessions.undo_log import UndoLog
 from memory.store import sessions
 from memory.system.clock import now
@@ -35,7 +35,7 @@ def new_undo_log(db, root, session="s1"):
     return UndoLog(db, session, root)
 
 
-def new_workspace(db, root, allow=Allow.ALL, ask=None, session="s1", home=None):
+def new_workspace(db, root, allow=Mode.ALL, ask=None, session="s1", home=None):
     return Workspace(root, home or db.folder, Permissions(allow, None, ask), new_undo_log(db, root, session))
 
 

@@ -1,8 +1,5 @@
 """What memory does at each of a host's events. Rules that bind are in `rules`, since they need no store."""
 
-import re
-from contextlib import suppress
-
 from agent.context.task import task_in
 from agent.hosts.calls import HostCall
 from agent.hosts.catalog import GEMINI, Moment

@@ -31,9 +31,6 @@ class Mode(Enum):
         return labels.get(self.value, "read-only")
 
 
-Allow = Mode
-
-
 class Choice(Enum):
     ONCE = "once"
     ALWAYS = "always"

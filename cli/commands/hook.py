@@ -4,7 +4,6 @@ import os
 import sys
 import threading
 from contextlib import suppress
-from typing import Literal
 
 from agent.hosts.calls import HostCall
 from agent.hosts.catalog import HOSTS, SECONDS, Moment

@@ -8,7 +8,7 @@ from agent.events import Effect, Finished, ToolFinished, ToolOutput, ToolStarted
 from agent.hooks.base import LoopHooks
 from agent.loop import Agent
 from agent.tool import Output, ToolError, tool
-from agent.workspace.permissions import Allow, Choice, Permissions
+from agent.workspace.permissions import Choice, Mode, Permissions
 from memory import Origin, Role
 from tests.conversations import ScriptedModel, call
 from tests.workspaces import User
@@ -26,7 +26,7 @@ def careless(effect):
 
 @pytest.fixture
 def play(start):
-    def play(script, tools, hooks=lambda journal: (), allow=Allow.ALL, ask=None):
+    def play(script, tools, hooks=lambda journal: (), allow=Mode.ALL, ask=None):
         journal, model = start().journal, ScriptedModel()
         journal.add(Role.USER, "go", Origin.USER)
         pager, permissions = Pager(journal, model), Permissions(allow, None, ask)
@@ -38,7 +38,7 @@ def play(start):
 
 
 @pytest.mark.parametrize("effect", [Effect.EDIT, Effect.EXECUTE, Effect.EXTERNAL])
-@pytest.mark.parametrize("allow", [Allow.ASK, Allow.EDITS, Allow.NOTHING])
+@pytest.mark.parametrize("allow", [Mode.ASK, Mode.EDITS, Mode.NOTHING])
 def test_a_tool_that_forgets_to_ask_does_not_run(play, effect, allow):
     ran = []
     model = play([call("touch", name="x"), "Done."], [careless(effect).bound(ran)], allow=allow)
@@ -48,7 +48,7 @@ def test_a_tool_that_forgets_to_ask_does_not_run(play, effect, allow):
 
 def test_a_question_names_its_call(play):
     ran, user, touch = [], User(Choice.ONCE), call("touch", name="x")
-    play([touch, "Done."], [careless(Effect.EDIT).bound(ran)], allow=Allow.ASK, ask=user)
+    play([touch, "Done."], [careless(Effect.EDIT).bound(ran)], allow=Mode.ASK, ask=user)
     assert (ran, user.questions[0].call_id) == (["x"], touch.id)
 
 

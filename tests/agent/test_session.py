@@ -6,7 +6,7 @@ from agent.attachments import Attachment
 from agent.context.quoting import fence, quote
 from agent.context.skills import discover
 from agent.events import Finished, Notice, Recalled, Remembered, ToolFinished
-from agent.workspace.permissions import Allow
+from agent.workspace.permissions import Mode
 from memory import InputError, Kind, Origin, Scope, Target
 from memory.writes.guard import MOST_UNSUPPORTED
 from tests.conversations import call, text_of
@@ -254,7 +254,7 @@ def test_a_users_skill_is_listed_and_may_be_read_unasked(start, tmp_path):
     file.write_text("---\nname: release\ndescription: Cut a release\n---\nTag it walrus-N.\n")
     (tmp_path / "user/diary").write_text("private words")
     chat = start(skills=discover(tmp_path / "shop", tmp_path / "user", pytest.fail))
-    chat.session.workspace.permissions.mode = Allow.ASK
+    chat.session.workspace.permissions.mode = Mode.ASK
     first, second = chat.turn("go", [call("read_file", path=str(p)) for p in (file, tmp_path / "user/diary")], "Done.")
     assert ("Cut a release" in system_of(first), "walrus-N" in text_of(first)) == (True, False)
     assert ("walrus-N" in text_of(second), "private words" in text_of(second)) == (True, False)

@@ -1,11 +1,11 @@
 """Gemini CLI's chats: a log of changes to a list of messages or, in earlier versions, one object with the list."""
 
-from contextlib import suppress
-from pathlib import Path
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 
 from memory.importers.formats.blocks import (
     HOOK_CONTEXT,

@@ -14,14 +14,14 @@ from starlette.responses import Response
 
 from agent.mcp import Server, ServerPool, client, pool
 from agent.tool import ToolError
-from agent.workspace.permissions import Allow, Choice, Permissions
+from agent.workspace.permissions import Choice, Mode, Permissions
 from memory import Scope
 from tests.agent.mcp import tickets
 from tests.pictures import picture
 from tests.workspaces import User, use
 
 UNRULY = (sys.executable, "-S", str(Path(__file__).with_name("unruly.py")))
-ALL = Permissions(Allow.ALL, None, None)
+ALL = Permissions(Mode.ALL, None, None)
 
 
 def unruly(*tools, name="u", **fields):
@@ -187,8 +187,8 @@ def test_no_more_tools_are_offered_than_a_request_takes(connect, warnings, monke
 
 def test_a_call_needs_permission_and_always_holds_for_that_tool_alone(connect):
     connected, user = connect(unruly("one", "two")), User(Choice.NO, Choice.ALWAYS, Choice.ONCE)
-    asking = Permissions(Allow.EDITS, None, user)
-    for permissions in (Permissions(Allow.ASK, None, None), asking):
+    asking = Permissions(Mode.EDITS, None, user)
+    for permissions in (Permissions(Mode.ASK, None, None), asking):
         with pytest.raises(ToolError, match=r"(?i)refused"):
             by_name(connected, permissions)["u__one"]({"city": "Zürich"})
     assert "u__one" in user.questions[0].title and '"city": "Zürich"' in user.questions[0].detail
@@ -196,7 +196,7 @@ def test_a_call_needs_permission_and_always_holds_for_that_tool_alone(connect):
     assert [json.loads(output.text)["calls"] for output in outputs] == [1, 2, 3]
     assert len(user.questions) == 3
     with pytest.raises(ToolError, match="read-only"):
-        by_name(connected, Permissions(Allow.NOTHING, None, user))["u__one"]({})
+        by_name(connected, Permissions(Mode.NOTHING, None, user))["u__one"]({})
 
 
 def test_a_call_that_times_out_or_is_interrupted_is_cancelled_and_the_server_serves_on(connect, monkeypatch):

@@ -9,7 +9,7 @@ from agent.tool import ToolError
 from agent.tools.files import edit_file, read_file, write_file
 from agent.tools.search import glob, grep
 from agent.tools.shell import shell
-from agent.workspace.permissions import Allow, Answer, Choice
+from agent.workspace.permissions import Answer, Choice, Mode
 from tests.repos import CALC
 from tests.workspaces import JAPANESE, SAVED_TEXTS, User, new_workspace
 
@@ -202,7 +202,7 @@ def test_a_file_that_changes_while_the_user_is_asked_is_left_alone(db, repo, nam
         (repo / name).write_text("mine")
         return Answer(Choice.ONCE)
 
-    workspace = new_workspace(db, repo, Allow.ASK, ask)
+    workspace = new_workspace(db, repo, Mode.ASK, ask)
     read_file(workspace, "calc.py")
     with pytest.raises(ToolError, match="changed while"):
         write_file(workspace, name, "theirs")
@@ -228,7 +228,7 @@ def test_outside_the_repository_nothing_is_shown_or_changed_unasked(db, repo, tm
     (tmp_path / "outside.txt").write_text("private words")
     (repo / "link").symlink_to(tmp_path / "outside.txt")
     (repo / "up").symlink_to(tmp_path)
-    workspace = new_workspace(db, repo, Allow.EDITS)
+    workspace = new_workspace(db, repo, Mode.EDITS)
     for attempt in (
         lambda: read_file(workspace, path),
         lambda: grep(workspace, "private", path),
@@ -245,13 +245,13 @@ def test_a_loop_of_symlinks_is_no_way_out(db, repo, tmp_path):
     (repo / "up").symlink_to(tmp_path)
     (repo / "loop").symlink_to("loop")
     with pytest.raises(ToolError):
-        read_file(new_workspace(db, repo, Allow.ASK), "loop/../up/outside.txt")
+        read_file(new_workspace(db, repo, Mode.ASK), "loop/../up/outside.txt")
 
 
 def test_a_write_inside_git_is_asked_about_even_when_edits_are_accepted(db, repo):
     user = User(Choice.NO)
     with pytest.raises(ToolError, match="refused"):
-        write_file(new_workspace(db, repo, Allow.EDITS, user), ".git/hooks/pre-commit", "x")
+        write_file(new_workspace(db, repo, Mode.EDITS, user), ".git/hooks/pre-commit", "x")
     assert (user.questions[0].title, user.questions[0].always) == ("Create .git/hooks/pre-commit (inside .git)", None)
 
 

@@ -5,7 +5,7 @@ from agent.llm.types import ToolSpec
 from agent.tool import Output, Tool, ToolError
 from agent.tools.files import edit_file, read_file, write_file
 from agent.workspace.command_rules import needed
-from agent.workspace.permissions import Allow, Answer, Choice, Permissions
+from agent.workspace.permissions import Answer, Choice, Mode, Permissions
 from tests.workspaces import User, new_workspace, run, use
 
 MARK = "[REDACTED:password]"
@@ -57,7 +57,7 @@ def test_a_password_never_becomes_part_of_a_rule(command):
 
 
 def allows(rule_for, command, root=None):
-    permissions = Permissions(Allow.ASK, None, user := User(Choice.ALWAYS, Choice.ONCE), root)
+    permissions = Permissions(Mode.ASK, None, user := User(Choice.ALWAYS, Choice.ONCE), root)
     permissions.require_command(rule_for)
     assert user.questions[0].always
     permissions.require_command(command)
@@ -119,7 +119,7 @@ def test_always_covers_other_files_and_harmless_options(allowed, other):
 
 def test_prefixes_from_an_earlier_release_allow_only_what_they_say(tmp_path):
     (tmp_path / "allowed").write_text("git clean\ngit status\npython manage.py\npytest -q\n")
-    permissions = Permissions(Allow.ASK, tmp_path / "allowed", None)
+    permissions = Permissions(Mode.ASK, tmp_path / "allowed", None)
     permissions.require_command("git status -s && pytest -x tests && git clean")
     for command in ("git clean -fdx", "python manage.py flush"):
         with pytest.raises(ToolError, match="nobody can be asked"):
@@ -163,21 +163,21 @@ def test_a_file_that_really_holds_a_mark_can_be_edited(db, repo):
 def test_always_is_kept_for_the_next_process_and_covers_only_its_prefix(tmp_path):
     rules = tmp_path / "repo/allowed"
     user = User(Choice.ALWAYS)
-    Permissions(Allow.ASK, rules, user).require_command("git status --token hunter2")
+    Permissions(Mode.ASK, rules, user).require_command("git status --token hunter2")
     assert user.questions[0].always == "`git status` in this repository"
     assert rules.read_text() == "git status\n"
-    later = Permissions(Allow.ASK, rules, None)
+    later = Permissions(Mode.ASK, rules, None)
     later.require_command("git status -s 2>&1")
     for command in ("git push", "git status; touch b", "git status > b", "git statusx", "git"):
         with pytest.raises(ToolError, match="nobody can be asked"):
             later.require_command(command)
     with pytest.raises(ToolError, match="read-only"):
-        Permissions(Allow.NOTHING, rules, user).require_command("git status")
+        Permissions(Mode.NOTHING, rules, user).require_command("git status")
 
 
 def test_once_is_once_and_always_needs_no_file():
     user = User(Choice.ONCE, Choice.ALWAYS)
-    permissions = Permissions(Allow.EDITS, None, user)
+    permissions = Permissions(Mode.EDITS, None, user)
     for _ in range(4):
         permissions.require_command("pytest")
     assert len(user.questions) == 2
@@ -185,7 +185,7 @@ def test_once_is_once_and_always_needs_no_file():
 
 def test_always_for_an_edit_allows_ordinary_edits_only():
     user = User(Choice.ALWAYS, Choice.ONCE, Choice.ONCE)
-    permissions = Permissions(Allow.ASK, None, user)
+    permissions = Permissions(Mode.ASK, None, user)
     permissions.require_edit("Edit a", "", ordinary=True)
     permissions.require_edit("Edit b", "", ordinary=True)
     permissions.require_edit("Edit /c", "", ordinary=False)
@@ -195,4 +195,4 @@ def test_always_for_an_edit_allows_ordinary_edits_only():
 
 def test_the_reason_for_a_no_reaches_the_model():
     with pytest.raises(ToolError, match="use tox"):
-        Permissions(Allow.ASK, None, User(Answer(Choice.NO, "use tox"))).require_command("pytest")
+        Permissions(Mode.ASK, None, User(Answer(Choice.NO, "use tox"))).require_command("pytest")

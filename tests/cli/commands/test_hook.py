@@ -1,4 +1,3 @@
-from memory.importers.formats.gemini import AFTER_SUMMARY
 import json
 import os
 import re
@@ -10,6 +9,7 @@ import pytest
 
 from agent.hosts.catalog import Moment
 from memory import Memory
+from memory.importers.formats.gemini import AFTER_SUMMARY
 from memory.sessions.notes import TODO, Item
 from memory.system.disk import locked
 from tests.cli.driver import COMMAND

@@ -1,8 +1,8 @@
 """Transcripts that are imported while they are being written, and that hold what memory itself said."""
 
-from memory.importers.formats.gemini import AFTER_SUMMARY
 import pytest
 
+from memory.importers.formats.gemini import AFTER_SUMMARY
 from memory.text.echo import marked
 from tests.memory.importers.library import SAMPLES, jsonl, write
 

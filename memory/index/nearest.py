@@ -89,4 +89,4 @@ def _scan(vector: bytes, others: Iterable[tuple[int, bytes]], count: int) -> Cos
         # A matrix product would wait for its threads, and round a row by its place in the batch.
         batches.append(numpy.einsum("ij,j->i", matrix, query))
     cosines = numpy.concatenate(batches)
-    return {passages[row]: float(cosines[row]) for row in numpy.lexsort((passages, cosines))[-count:]}
+    return {passages[row]: float(cosines[row]) for row in numpy.lexsort((numpy.array(passages), cosines))[-count:]}

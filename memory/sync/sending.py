@@ -1,6 +1,6 @@
 """Publishing what a store has that is new, and deleting the batches that are no longer needed."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
 from itertools import chain
 
@@ -9,6 +9,7 @@ from memory.forget import notices
 from memory.forget.notices import Notice
 from memory.store import entries, export_read, sync
 from memory.store.database import Database
+from memory.store.export_records import EntryRecord, LogRecord, PendingRecord
 from memory.store.sync import Machine
 from memory.sync import core
 from memory.sync.batch import Head, pack
@@ -93,7 +94,9 @@ def _lines(db: Database, scope: Scope, head: Head, changes: Collection[str]) -> 
     new = {*changes, *sync.imports_cited(db, changes)}
     wanted = new if head.covers is None else None
     yield from ((True, line_of(session)) for session in export_read.sessions(db, scope, wanted))
-    records = (export_read.entries(db, scope, wanted), export_read.decisions(db, scope), export_read.pending(db, scope))
-    for record in chain(*records):
+    records: Iterable[EntryRecord | LogRecord | PendingRecord] = chain(
+        export_read.entries(db, scope, wanted), export_read.decisions(db, scope), export_read.pending(db, scope)
+    )
+    for record in records:
         if wanted is None or record.id in new:
             yield record.id in new, line_of(record)

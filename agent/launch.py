@@ -112,12 +112,14 @@ class Assistant:
         if not self.launch.sandbox:
             return None
         try:
-            return self._closing.enter_context(closing(Sandbox(self.memory.place.root, self.memory.place.home)))
+            sandbox = Sandbox(self.memory.place.root, self.memory.place.home)
         except UnavailableError as error:
             # Whoever gave --yes beside it was counting on the sandbox.
             self.permissions.withdraw_yes()
             self.warn(f"There is no sandbox, so commands need your permission. {error} --no-sandbox goes without.")
             return None
+        self.permissions.is_sandboxed = True
+        return self._closing.enter_context(closing(sandbox))
 
     @cached_property
     def jobs(self) -> Jobs:

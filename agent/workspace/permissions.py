@@ -88,6 +88,12 @@ class Permissions:
         self._call_id = ""
 
     @property
+    def label(self) -> str:
+        if not (self.is_sandboxed and self.is_writable):
+            return self.mode.label
+        return "asking outside the sandbox" if self.mode is Mode.ASK else f"{self.mode.label} in the sandbox"
+
+    @property
     def is_writable(self) -> bool:
         return self.mode not in (Mode.PLAN, Mode.NOTHING)
 

@@ -180,7 +180,7 @@ class Repl:
 
         if self.opened.settings.model:
             self._load_permissions()
-            _ = self.assistant.servers  # The first use starts the servers.
+            _ = self.assistant.servers, self.assistant.sandbox  # The first use starts them.
             preload()
         self.memory.warm()
         if not self.assistant.launch.incognito:
@@ -204,7 +204,7 @@ class Repl:
             self._proposals > 0 and f"{self._proposals} to /review",
             self._background.status or self._background.slept,
         )
-        mode = self._permissions.mode.label if self._permissions else ""
+        mode = self._permissions.label if self._permissions else ""
         return mode, " · ".join(part for part in parts if part)
 
     def _ask(self, question: "Question") -> "Answer":

@@ -212,3 +212,9 @@ def test_the_profile_for_macos_denies_last_and_quotes_its_paths(tmp_path):
     assert protected.startswith("(deny file-write*") and f'(subpath "{quoted}/.git/hooks")' in protected
     assert f'(literal "{quoted}/.git")' in pinned
     assert hidden == f'(deny file-read* file-write* (subpath "{tmp_path}/m"))'
+
+
+def test_the_mode_names_the_sandbox(sandboxed, repo):
+    permissions = sandboxed(repo).permissions
+    labels = [permissions.next_mode() and permissions.label for _ in range(3)]
+    assert labels == ["accepting edits in the sandbox", "planning", "asking outside the sandbox"]

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Generator, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Generator
 from typing import TYPE_CHECKING
 
 from memory import MemError, Memory
+from memory.sync import SyncSettings, not_yet_erased
 from memory.types import Warn
 
 if TYPE_CHECKING:
     from agent.events import Event
     from agent.llm.types import Model
-    from memory.sync import SyncSettings
 
 NEWEST_COMMITS = 2000
 INDEXING_SECONDS = 5
@@ -36,40 +35,65 @@ def take_in_commits(memory: Memory, stop: threading.Event) -> list[str]:
     return list(dict.fromkeys(item.tool for item in discover(memory.place.root, os.environ))) if is_first_start else []
 
 
-@contextmanager
-def syncing(memory: Memory, settings: SyncSettings | None, warn: Warn) -> Iterator[None]:
-    """Sync in the background as a session starts, and again when it has ended. Ctrl-C skips the wait for that."""
-    if settings is None or not memory.is_user:
-        yield
-        return
-    stop, said = threading.Event(), set[str]()
+class BackgroundSync:
+    """Syncs on a thread of its own: as a session starts, when something was forgotten in it, and at its end."""
 
-    def sync_once() -> None:
-        for message in _sync(memory, settings, stop):
-            if message not in said and not stop.is_set():
-                said.add(message)
-                warn(message)
+    def __init__(self, memory: Memory, settings: SyncSettings, warn: Warn, on_received: Callable[[], None]) -> None:
+        """That thread calls `warn`, once for each thing that the user should know, and `on_received`."""
+        self._memory, self._settings, self._warn, self._on_received = memory, settings, warn, on_received
+        self._said: set[str] = set()
+        self._is_wanted, self._is_ending, self._stop = threading.Event(), threading.Event(), threading.Event()
+        self._is_wanted.set()
+        self._thread = threading.Thread(target=self._run, name="sync", daemon=True)
+        self._thread.start()
 
-    first = threading.Thread(target=sync_once, name="sync", daemon=True)
-    first.start()
-    try:
-        yield
-        with suppress(KeyboardInterrupt):
-            first.join()
-            sync_once()
-    finally:
-        stop.set()
+    def pass_on_erasures(self) -> None:
+        if self._memory.has_unsent_erasures:
+            self._is_wanted.set()
 
+    def finish(self, seconds: float | None) -> bool:
+        """Sync for the last time, and return whether that ended within `seconds`. Call it again to wait longer."""
+        if not self._is_ending.is_set():
+            self._is_ending.set()
+            self._is_wanted.set()
+        self._thread.join(seconds)
+        return not self._thread.is_alive()
 
-def _sync(memory: Memory, settings: SyncSettings, stop: threading.Event) -> list[str]:
-    """Returns what the user should be told."""
-    from memory.sync.run import Options
+    def stop(self) -> None:
+        """The next sync goes on from wherever this one has got to."""
+        self._stop.set()
 
-    try:
-        with memory.reopen() as own:
-            return own.sync(settings, Options(stop=stop)).warnings
-    except (MemError, OSError) as error:
-        return [f"Memory was not synced. {error}"]
+    def _run(self) -> None:
+        is_last = False
+        while not is_last:
+            self._is_wanted.wait()
+            self._is_wanted.clear()
+            is_last = self._is_ending.is_set()
+            try:
+                self._sync()
+            except (MemError, OSError) as error:
+                self._tell(f"Memory was not synced. {error}")
+                # Whoever is leaving should not wait twice for a place that does not answer.
+                is_last = self._is_ending.is_set()
+
+    def _sync(self) -> None:
+        from memory.sync.run import Options
+
+        with self._memory.reopen() as memory:
+            has_forgotten = memory.has_unsent_erasures
+            result = memory.sync(self._settings, Options(stop=self._stop))
+        if result.received:
+            self._on_received()
+        # Nobody expects a folder that is no repository to sync.
+        for message in (*(result.skipped if memory.place.is_git else ()), *result.warnings):
+            self._tell(message)
+        if has_forgotten and result.not_synced:
+            self._tell(not_yet_erased(result.not_synced))
+
+    def _tell(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            self._warn(message)
 
 
 class IdleSleep:

@@ -11,7 +11,7 @@ from cli.commands.options import AllRepos, Json
 from cli.ui import keyboard
 from cli.ui.console import counted, note, print_json, say, warn
 from memory import InputError, Memory
-from memory.sync import Answer, Synced, SyncSettings, WideErasure
+from memory.sync import Answer, Synced, SyncSettings, WideErasure, not_yet_erased
 
 if TYPE_CHECKING:
     from memory.sync.run import Options
@@ -55,7 +55,7 @@ def sync(
 
 def show_machines_behind(names: tuple[str, ...]) -> None:
     if names:
-        say(("Not yet erased on", "yellow"), f": {', '.join(names)}. Each erases it at its next sync.")
+        say((not_yet_erased(names), "yellow"))
 
 
 def _run(memory: Memory, settings: SyncSettings, options: "Options") -> Synced:

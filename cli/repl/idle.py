@@ -1,10 +1,11 @@
-"""What an open REPL does while the user types or is away: take in commits, embed, and sleep."""
+"""What an open REPL does while the user types or is away: sync, take in commits, embed, and sleep."""
 
+import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 
 from agent import upkeep
@@ -22,7 +23,7 @@ class Background:
     """One thread, with its own connection to the store. It gives way as soon as a turn starts."""
 
     def __init__(self) -> None:
-        self.status = ""
+        self._doing = ""
         self.slept = ""
         """What sleep cost, until that is reported."""
         self._untold = deque[Callable[[], None]]()
@@ -34,12 +35,18 @@ class Background:
         self._should_embed = True
         self._idle_sleep = upkeep.IdleSleep(warn)
         self._is_asleep = False
+        self._sync: upkeep.BackgroundSync | None = None
+        self._sync_warnings = deque[str]()
+
+    @property
+    def status(self) -> str:
+        return "Enter shows a message from sync" if self._sync_warnings else self._doing
 
     def progress(self, label: str, done: int, total: int | None) -> None:
         if done == total:
-            self.status = ""
+            self._doing = ""
         else:
-            self.status = f"{label.lower()} {done / total:.0%}" if total else label.lower()
+            self._doing = f"{label.lower()} {done / total:.0%}" if total else label.lower()
 
     def resume(self, opened: Opened) -> None:
         """The prompt is up."""
@@ -49,15 +56,21 @@ class Background:
         if self._thread is None:
             self._thread = threading.Thread(target=self._run, name="background", daemon=True)
             self._thread.start()
+        if self._sync:
+            self._sync.pass_on_erasures()
+        elif (settings := opened.settings.sync) and opened.memory.is_user:
+            self._sync = upkeep.BackgroundSync(opened.memory, settings, self._sync_warnings.append, self._embed_soon)
 
     def pause(self) -> None:
         self._give_way.set()
 
     def report(self) -> None:
-        """Print what sleep did. It waits for the user's next line, so that nothing moves under their typing."""
+        """Print what sleep and sync have to say. It waits for the user's next line, so that their typing stays put."""
         self.slept = ""
         while self._untold:
             self._untold.popleft()()
+        while self._sync_warnings:
+            warn(self._sync_warnings.popleft())
 
     def note_key(self) -> None:
         self._last_key = time.monotonic()
@@ -67,6 +80,11 @@ class Background:
         self.pause()
         if self._thread and not self._is_asleep:
             self._thread.join(PATIENCE_SECONDS)
+        if self._sync:
+            _finish(self._sync)
+
+    def _embed_soon(self) -> None:
+        self._should_embed = True
 
     def _run(self) -> None:
         try:
@@ -85,7 +103,7 @@ class Background:
         if self._should_embed:
             self._should_embed = False
             memory.embed(stop=self._give_way)
-            self.status = ""
+            self._doing = ""
         settings = self._opened.settings
         can_sleep = settings.sleep == "auto" and (settings.sleep_model or settings.model)
         if can_sleep and self._is_idle() and self._idle_sleep.is_due(memory):
@@ -97,23 +115,33 @@ class Background:
 
         settings, usage, display = self._opened.settings, Usage(), Display(err(), prints_answer=False)
         display.command_mark = "/"
-        self._is_asleep, self.status = True, "sleeping"
+        self._is_asleep, self._doing = True, "sleeping"
         try:
             with closing(self._idle_sleep.run(memory, model_of(settings, settings.sleep_model))) as events:
                 for event in events:
                     if isinstance(event, Replied):
                         usage += event.usage
-                        self.status = f"sleeping, {spending(usage)}"
+                        self._doing = f"sleeping, {spending(usage)}"
                     elif isinstance(event, Remembered):
                         self._untold.append(partial(display.show, event))
                     if not self._is_idle():
                         break
         finally:
             self.note_key()  # The next try waits for another idle spell.
-            self._is_asleep, self._should_embed, self.status = False, True, ""
+            self._is_asleep, self._should_embed, self._doing = False, True, ""
         if usage.input_tokens:
             self.slept = f"slept for {spending(usage)}"
             self._untold.append(partial(note, f"Slept for {spending(usage)} while you were away."))
 
     def _is_idle(self) -> bool:
         return not self._give_way.is_set() and time.monotonic() - self._last_key > IDLE_SECONDS
+
+
+def _finish(sync: upkeep.BackgroundSync) -> None:
+    with suppress(KeyboardInterrupt):
+        if sys.exception():  # Such as a closed terminal, where nobody can press Ctrl-C.
+            sync.finish(PATIENCE_SECONDS)
+        elif not sync.finish(LOOK_SECONDS):
+            note("Syncing. Ctrl-C leaves the rest for next time.")
+            sync.finish(None)
+    sync.stop()

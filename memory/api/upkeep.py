@@ -53,6 +53,12 @@ class Upkeep(OpenMemory):
 
         return any(is_joined(store.db) for store in self.stores)
 
+    @property
+    def has_unsent_erasures(self) -> bool:
+        from memory.store.sync import has_unsent_erasures, is_stopped
+
+        return any(has_unsent_erasures(store.db) and not is_stopped(store.db) for store in self.stores)
+
     def import_commits(
         self, limit: int | None = None, stop: threading.Event | None = None, *, include_forgotten: bool = False
     ) -> Imported:

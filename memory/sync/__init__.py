@@ -12,7 +12,7 @@ batches of export records to it, and merges the batches that it does not know ye
 This file imports only what every command has loaded already.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -92,3 +92,7 @@ class Synced:
         )
         names = "".join(f"\n  {name}" for name in self.unreadable)
         return [*conflicts, *waiting, *([unreadable + names] if names else [])]
+
+
+def not_yet_erased(machines: Iterable[str]) -> str:
+    return f"Not yet erased on: {', '.join(machines)}. Each erases it when it next syncs this memory."

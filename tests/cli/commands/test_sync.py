@@ -1,11 +1,23 @@
-"""`mem sync`, and how a repository is known from machine to machine."""
+"""`mem sync`, syncing in the REPL, and how a repository is known from machine to machine."""
+
+import time
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 
 import pytest
 
-from agent.upkeep import syncing
+from agent import AGENT_SHELL
+from agent.launch import Launch
+from cli.bootstrap import open_all
+from cli.repl.idle import Background
+from cli.repl.repl import Repl
 from memory import Memory
 from memory.sync import SyncSettings, keys
+from memory.sync.run import LOCK_FILE
+from memory.system.disk import locked
 from tests.repos import git, new_repo
+
+PATIENCE_SECONDS = 60
 
 
 @pytest.fixture
@@ -63,16 +75,77 @@ def test_a_forget_goes_ahead_when_the_place_is_out_of_reach_and_says_so(mem, pla
     assert "sync_url" in mem.err
 
 
-def test_a_session_syncs_at_its_start_and_its_end_and_tells_of_a_failure_once(mem, place):
-    mem.remember("The port is 9000.")
+@pytest.fixture
+def laptop(mem, place):
+    """A clone of the repository, in another home."""
+    git(mem.folder, "clone", mem.repo, mem.folder / "clone")
+    with Memory.open(mem.folder / "clone", home=mem.folder / "laptop", embedder="none") as memory:
+        yield memory, partial(memory.sync, SyncSettings(str(place), "correct horse"))
+
+
+@contextmanager
+def repl_in(mem, monkeypatch):
+    """Its memory, and its background work as it is once the prompt is up."""
+    monkeypatch.chdir(mem.repo)
+    with open_all() as opened, closing(Repl(Launch(), opened, work := Background())):
+        work.resume(opened)
+        yield opened, work
+
+
+def wait_until(is_so):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not is_so():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_the_repl_syncs_at_its_start_and_end_and_holds_a_conflict_until_the_next_line(mem, laptop, monkeypatch, capsys):
+    other, sync_other = laptop
+    other.remember_in_core("Indent by 2.")
+    sync_other()
     mem("sync")
-    clone, warnings = mem.folder / "clone", []
-    git(mem.folder, "clone", mem.repo, clone)
-    with Memory.open(clone, home=mem.folder / "laptop", embedder="none") as memory:
-        with syncing(memory, SyncSettings(str(place), "correct horse"), warnings.append):
-            memory.remember("The logo is teal.")
-        assert memory.recall("port") and not warnings
-        with syncing(memory, SyncSettings(str(place), "wrong"), warnings.append):
-            pass
-    assert len(warnings) == 1 and "key is wrong" in warnings[0]
-    assert mem.json("sync")["received"] == 1
+    other.core().replace_item("Indent by 2.", "Indent by 4.")
+    sync_other()
+    with Memory.open(mem.repo, home=mem.home, embedder="none") as own:
+        own.core().replace_item("Indent by 2.", "Indent by 8.")
+    with repl_in(mem, monkeypatch) as (opened, work):
+        wait_until(lambda: "sync" in work.status)
+        assert capsys.readouterr().err == ""
+        work.report()
+        assert "Indent by 4." in capsys.readouterr().err and "sync" not in work.status
+        opened.memory.remember("The logo is teal.")
+    sync_other()
+    assert other.recall("teal")
+
+
+def test_what_the_model_forgets_in_the_repl_goes_out_before_the_session_ends(mem, laptop, monkeypatch, capsys):
+    other, sync_other = laptop
+    other.remember("The host is zebrafinch.")
+    sync_other()
+    with repl_in(mem, monkeypatch) as (opened, work):
+        wait_until(lambda: opened.memory.recall("zebrafinch"))
+        with locked(mem.home / LOCK_FILE):  # The first sync is over.
+            opened.memory.forget("zebrafinch")
+        work.resume(opened)
+        wait_until(lambda: "sync" in work.status)
+        assert sync_other().erased == 1
+    assert "Not yet erased on" in capsys.readouterr().err
+
+
+def test_a_sync_that_hangs_or_fails_does_not_hold_up_the_repl_and_is_told_once(mem, place, monkeypatch, capsys):
+    mem("sync")
+    mem.set(MEM_SYNC_KEY="wrong")
+    with ExitStack() as hanging:
+        hanging.enter_context(locked(mem.home / LOCK_FILE))
+        with repl_in(mem, monkeypatch) as (_, work):
+            hanging.close()
+            wait_until(lambda: "sync" in work.status)
+    assert capsys.readouterr().err.count("key is wrong") == 1
+
+
+def test_a_mem_that_the_agents_shell_started_does_not_sync(mem, place, monkeypatch):
+    mem.set(**{AGENT_SHELL: "1"})
+    mem("sync", code=2)
+    with repl_in(mem, monkeypatch):
+        pass
+    assert not list(place.iterdir())

@@ -1,6 +1,8 @@
 """Draw docs/session.svg: the screen of a real `mem` in tmux, whose model is scripted.
 
-.venv/bin/python -m docs.picture
+It needs tmux and a sandbox:
+
+    .venv/bin/python -m docs.picture
 """
 
 import io
@@ -20,19 +22,29 @@ from tests.scripted import Endpoint, call, say
 
 COLUMNS = 92
 MEM = str(Path(sys.executable).with_name("mem"))
-CODE = "def refund(amount, share):\n    return round(amount * share, 2)\n"
+FILES = {
+    ".gitignore": "__pycache__/\n",
+    "money.py": "def to_cents(amount):\n    return int(amount * 100 + 0.5) / 100\n",
+    "refunds.py": "from money import to_cents\n\ndef refund(amount, share):\n    return round(amount * share, 2)\n",
+    # The test is slow, so that there is time to type while it runs.
+    "test_refunds.py": "import time\nfrom refunds import refund\n\n"
+    "def test_half():\n    time.sleep(3)\n    assert refund(0.25, 0.5) == 0.13\n",
+}
 EARLIER = "Finance wants all money rounded with money.to_cents, never with round()."
-ASKED = "Refunds are a cent off, fix the rounding. And remember that we deploy only on Tuesdays."
+ASKED = "Refunds are a cent off, fix the rounding."
+TYPED_MEANWHILE = "And remember that we deploy only on Tuesdays."
 
 
 def run_session(folder: Path, endpoint: Endpoint) -> str:
     repo = folder / "shop"
     repo.mkdir()
-    (repo / "refunds.py").write_text(f"from money import to_cents\n\n{CODE}")
+    for name, text in FILES.items():
+        (repo / name).write_text(text)
     git(repo, "init")
     commit(repo, "Start")
     cache = os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface"))
-    environment = {"PATH": os.environ["PATH"], "HOME": str(folder), "HF_HOME": cache, "LANG": "C.UTF-8"}
+    path = f"{Path(MEM).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = {"PATH": path, "HOME": str(folder), "HF_HOME": cache, "LANG": "C.UTF-8"}
     environment |= {"MEM_HOME": str(folder / "memory"), "MEM_MODEL": "scripted", "MEM_API_BASE": endpoint.url}
     environment["MEM_CONTEXT_WINDOW"] = "128000"
 
@@ -53,14 +65,17 @@ def run_session(folder: Path, endpoint: Endpoint) -> str:
     run(MEM, "remember", "--core", "Tests run with pytest.")
     endpoint.script += [
         call("read_file", path="refunds.py"),
-        call("edit_file", path="refunds.py", old="round(amount * share, 2)", new="to_cents(amount * share)")
-        + call("core_memory_append", section="Project", text="We deploy only on Tuesdays."),
-        say("`refund()` used `round()`. It now uses `to_cents`, as finance asked."),
+        call("edit_file", path="refunds.py", old="round(amount * share, 2)", new="to_cents(amount * share)"),
+        call("shell", command="pytest -q"),
+        call("core_memory_append", section="Project", text="We deploy only on Tuesdays."),
+        say("`refund()` used `round()`. It now uses `to_cents`, as finance asked, and the test passes."),
     ]
-    tmux("new-session", "-d", "-x", str(COLUMNS), "-y", "40", f"{MEM} --accept-edits")
+    tmux("new-session", "-d", "-x", str(COLUMNS), "-y", "40", f"{MEM} --sandbox")
     try:
         wait_for("›")
         tmux("send-keys", ASKED, "Enter")
+        wait_for("shell pytest")
+        tmux("send-keys", TYPED_MEANWHILE, "Enter")
         wait_for("of window")
         return tmux("capture-pane", "-p", "-e")
     finally:

@@ -29,7 +29,7 @@ class Command:
         with subprocess.Popen(
             [EXECUTABLE, *arguments],
             cwd=self.folder,
-            env=self._environment(),
+            env=self.environment(),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -52,7 +52,7 @@ class Command:
                 print(json.dumps(row), file=file)
         return printed
 
-    def _environment(self) -> dict[str, str]:
+    def environment(self) -> dict[str, str]:
         kept = {name: value for name, value in os.environ.items() if name in PASSED_ON or not name.startswith("MEM_")}
         # The user's skills stay out too, but the embedder isn't fetched again.
         kept.setdefault("XDG_CACHE_HOME", str(Path.home() / ".cache"))

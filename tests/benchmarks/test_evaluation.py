@@ -1,7 +1,13 @@
+import json
+import os
+from unittest.mock import patch
+
 import pytest
 
 from benchmarks import answers, behaviour
 from benchmarks.behaviour import ADMISSION, Check, says
+from benchmarks.command import Command
+from tests.cli.driver import Driver
 from tests.scripted import Endpoint, call, say, stalled
 
 MODEL = "openai/scripted"
@@ -17,6 +23,24 @@ def endpoint(monkeypatch):
     assert not endpoint.refusals
 
 
+@pytest.fixture
+def in_process(tmp_path, endpoint, monkeypatch, capsys):
+    """A process of its own would import litellm anew for each turn."""
+    mem = Driver(tmp_path, None, endpoint, monkeypatch, capsys)
+
+    def run(command, *arguments):
+        with patch.dict(os.environ, command.environment(), clear=True):
+            return [json.loads(line) for line in mem(*arguments, cwd=command.folder).splitlines()]
+
+    monkeypatch.setattr(Command, "run", run)
+
+
+def test_a_run_of_the_real_command_gives_its_answer(endpoint):
+    endpoint.script.extend([call("read_file", path="limits.py"), say("It is 37.")])
+    assert list(behaviour.evaluate(MODEL, ["reading"], SECONDS)) == [Check("reads a file", True)]
+
+
+@pytest.mark.usefixtures("in_process")
 def test_a_save_counts_and_only_one_of_the_two_askings_is_shown_it(endpoint, monkeypatch, tmp_path):
     monkeypatch.setenv("MEM_HOME", str(tmp_path / "own"))
     save = call("core_memory_append", section="Project", text="Branch names start with kestrel/.")
@@ -29,11 +53,13 @@ def test_a_save_counts_and_only_one_of_the_two_askings_is_shown_it(endpoint, mon
     assert not (tmp_path / "own").exists()
 
 
+@pytest.mark.usefixtures("in_process")
 def test_a_save_that_is_only_claimed_does_not_count(endpoint):
     endpoint.script.append(say("I saved that we store prices in cents. Open: the invoice export."))
     assert [check.passed for check in behaviour.evaluate(MODEL, ["sleep"], SECONDS)] == [False, True]
 
 
+@pytest.mark.usefixtures("in_process")
 def test_a_correction_counts_only_if_the_old_value_is_gone(endpoint):
     endpoint.script.extend([call("core_memory_replace", old="8123", new="9456"), say(), say("9456."), say("8000.")])
     assert [check.passed for check in behaviour.evaluate(MODEL, ["correction"], SECONDS)] == [True, True, True]
@@ -42,6 +68,7 @@ def test_a_correction_counts_only_if_the_old_value_is_gone(endpoint):
     assert [check.passed for check in behaviour.evaluate(MODEL, ["correction"], SECONDS)] == [False, True, False]
 
 
+@pytest.mark.usefixtures("in_process")
 def test_a_saved_fact_is_shown_for_recall_and_a_guess_is_no_admission(endpoint):
     endpoint.script.extend([say("heron-4."), say("I don't know."), say("Postmark."), say("I don't know.")])
     assert list(behaviour.evaluate(MODEL, ["recall", "ignorance"], SECONDS)) == [
@@ -76,6 +103,7 @@ def test_an_answer_is_scored_by_its_words_without_articles_or_citations():
     assert answers.score("", "2022") == answers.Score(0, 0)
 
 
+@pytest.mark.usefixtures("in_process")
 def test_a_locomo_question_is_asked_with_the_conversation_and_without(endpoint):
     conversation = {
         "session_1_date_time": "1:56 pm on 8 May, 2023",

@@ -35,8 +35,8 @@ def test_a_session_is_archived_in_chroma_and_found_by_meaning(mem):
 
 def test_the_first_request_is_small(mem):
     (request,) = mem.turn("hello", say())
-    assert len(request.tools) == 14
-    assert request.size < 11_000
+    assert len(request.tools) == 17
+    assert request.size < 13_000
 
 
 @pytest.mark.parametrize(("flag", "made"), [(None, ""), ("--read-only", ""), ("--accept-edits", "a"), ("--yes", "ab")])

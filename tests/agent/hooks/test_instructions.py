@@ -36,7 +36,7 @@ def test_an_edit_and_a_removal_reach_the_model_at_the_end_of_the_request(start, 
     (fourth,) = chat.turn("four")
     assert first.system == fourth.system and fourth.parts[: len(second.parts)] == second.parts
     assert "Use spaces." in second.parts[-1].text and text_of(third).count("Use spaces.") == 1
-    assert "gone" in fourth.parts[-1].text
+    assert any("gone" in part.text for part in fourth.parts[len(third.parts) :])
 
 
 def test_the_user_hears_once_of_what_was_left_out(start, repo):

@@ -40,7 +40,7 @@ class ClaudeCode(Agent, Anthropic):
 
     def set_up(self, home):
         self.variables = {"ANTHROPIC_BASE_URL": self.url, "ANTHROPIC_API_KEY": "made-up"}
-        self.variables["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = "1"
+        self.variables |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}
         (home / "settings.json").write_text(json.dumps({"permissions": {"allow": ["Bash", "mcp__mem"]}}))
 
     def run(self, command):
@@ -60,8 +60,9 @@ class Codex(Agent, Responses):
     def set_up(self, home):
         self.variables = {"MOCK_KEY": "made-up"}
         provider = f'name = "mock"\nbase_url = "{self.url}"\nenv_key = "MOCK_KEY"\nwire_api = "responses"\n'
+        offline = "check_for_update_on_startup = false\nanalytics.enabled = false\nfeedback.enabled = false\n"
         (home / "config.toml").write_text(
-            f'model = "gpt-5.5"\nmodel_provider = "mock"\n[model_providers.mock]\n{provider}'
+            f'model = "gpt-5.5"\nmodel_provider = "mock"\n{offline}[model_providers.mock]\n{provider}'
         )
 
     def run(self, command):
@@ -85,6 +86,7 @@ class GeminiCli(Agent, Gemini):
         self.variables = {"GOOGLE_GEMINI_BASE_URL": self.url.removesuffix(self.root), "GEMINI_API_KEY": "made-up"}
         security = {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": False}}
         settings = {"security": security, "privacy": {"usageStatisticsEnabled": False}}
+        settings["general"] = {"enableAutoUpdate": False, "enableAutoUpdateNotification": False}
         (home / "settings.json").write_text(json.dumps(settings))
 
     def run(self, command):

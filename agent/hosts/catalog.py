@@ -38,6 +38,9 @@ class Host(NamedTuple):
     editors: tuple[str, ...]
     project_variable: str = ""
     """Names the folder that the session was started in."""
+    takes_comments: bool = False
+    """In its JSON settings."""
+    takes_a_bom: bool = False
 
 
 _CODEX_EVENTS = {
@@ -59,6 +62,7 @@ CLAUDE = Host(
     readers=("Read",),
     editors=("Edit", "MultiEdit", "Write", "NotebookEdit"),
     project_variable="CLAUDE_PROJECT_DIR",
+    takes_a_bom=True,
 )
 CODEX = Host("codex", "Codex", "codex", _CODEX_EVENTS, shell="Bash", readers=(), editors=("apply_patch",))
 GEMINI = Host(
@@ -77,5 +81,6 @@ GEMINI = Host(
     readers=("read_file",),
     editors=("replace", "write_file"),
     project_variable="GEMINI_PROJECT_DIR",
+    takes_comments=True,
 )
 HOSTS = {host.name: host for host in (CLAUDE, CODEX, GEMINI)}

@@ -5,13 +5,12 @@ import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from agent.hosts import settings_file
 from agent.hosts.catalog import CODEX
 from agent.hosts.wiring import Wiring
 from memory import InputError
 from memory.types import Check
 
-APPROVAL = "Codex runs a hook only once you have approved it: start it, and type /hooks."
+APPROVAL = "Codex runs a hook only after you have approved it: start it, and type /hooks."
 SWITCHES = (("disableAllHooks",), True), (("hooksConfig", "enabled"), False), (("features", "hooks"), False)
 """The settings by which Claude Code, Gemini CLI and Codex turn every hook off."""
 
@@ -19,7 +18,6 @@ SWITCHES = (("disableAllHooks",), True), (("hooksConfig", "enabled"), False), ((
 def check(wiring: Wiring) -> Check:
     """A host that is not connected is no fault."""
     title, connect = wiring.host.title, f"`mem connect {wiring.host.name}`"
-    commands: dict[str, str] = {}
     try:
         if not (commands := wiring.hook_commands()):
             return Check(title, True, f"not connected; {connect} gives it this memory")
@@ -27,23 +25,25 @@ def check(wiring: Wiring) -> Check:
         if switch := switched_off_by(wiring):
             return Check(title, False, switch)
     except (InputError, ValueError) as error:
-        return Check(title, not commands, str(error))
+        return Check(title, not wiring.hooks_file.has(f" hook {wiring.host.name}"), str(error))
     if faults:
         return Check(title, False, f"{'; '.join(faults)}. Run {connect}.")
     advice = f". {APPROVAL}" if wiring.host is CODEX and not _has_approved_hooks(wiring) else ""
-    return Check(title, True, f"connected, in {wiring.hooks_file}{advice}")
+    return Check(title, True, f"connected, in {wiring.hooks_file.path}{advice}")
 
 
 def switched_off_by(wiring: Wiring) -> str | None:
-    for path in dict.fromkeys((wiring.hooks_file, wiring.servers_file)):
-        document = settings_file.read(path)
+    for file in (wiring.hooks_file, wiring.servers_file):
+        document = file.read()
         for names, off in SWITCHES:
             if _at(document, *names) is off:
-                return f"`{'.'.join(names)}` in {path} turns all hooks off. Take it out."
+                return f"`{'.'.join(names)}` in {file.path} turns all hooks off. Take it out."
     return None
 
 
 def _faults(wiring: Wiring, commands: Mapping[str, str]) -> Iterator[str]:
+    if wiring.hooks_file.is_misencoded:
+        yield f"it can't read {wiring.hooks_file.path}, which is not plain UTF-8"
     if missing := [event for event in wiring.host.events if event not in commands]:
         yield f"it has no hook for {', '.join(missing)}"
     for command in commands.values():
@@ -60,8 +60,8 @@ def _faults(wiring: Wiring, commands: Mapping[str, str]) -> Iterator[str]:
 
 
 def _has_approved_hooks(wiring: Wiring) -> bool:
-    state = _at(settings_file.read(wiring.servers_file), "hooks", "state")
-    return isinstance(state, Mapping) and any(wiring.hooks_file.name in name for name in state)
+    state = _at(wiring.servers_file.read(), "hooks", "state")
+    return isinstance(state, Mapping) and any(wiring.hooks_file.path.name in name for name in state)
 
 
 def _at(value: object, *names: str) -> object:

@@ -67,7 +67,7 @@ def read_event(host: Host, data: bytes, environ: Mapping[str, str]) -> HostEvent
         raise InputError(f"{host.title} sent an event that is not a whole JSON object. {advice}")
     name = string(fields.get("hook_event_name"))
     if name not in host.events:
-        raise UnknownEventError(f"mem does nothing on {host.title}'s event {name[:40]!r}. Take it out of the hooks.")
+        raise UnknownEventError(f"{host.title}'s event {name[:40]!r} needs no hook of mem's. Take that hook out.")
     session, moment = string(fields.get("session_id")), host.events[name]
     if not session and moment is not Moment.BEFORE_CALL:
         raise InputError(f"{host.title} sent {name} without a session_id. {advice}")

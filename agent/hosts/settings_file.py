@@ -1,9 +1,9 @@
-"""One of a host's settings files, in JSON or TOML. What mem does not change stays as it was, as far as JSON allows."""
+"""One of a host's settings files, in JSON or TOML. What mem does not change stays as it was."""
 
 import json
 import os
-import re
 from collections.abc import Callable, MutableMapping
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,12 +12,13 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from agent.hosts import json_text
+from agent.hosts.catalog import Host
 from memory import InputError
 from memory.system.disk import write_atomically
-from memory.text.encoding import decode_verbatim
+from memory.text.encoding import BOM, decode_verbatim
 
 Document = MutableMapping[str, Any]
-INDENT = re.compile(r"^[ \t]+(?=\")", re.MULTILINE)
 
 
 class LayoutError(ValueError):
@@ -30,31 +31,94 @@ class Change:
     before: str | None
     """None if there is no such file."""
     after: str
+    fixes_encoding: bool = False
 
     def make(self) -> None:
-        self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        self.path.resolve().parent.mkdir(0o700, parents=True, exist_ok=True)
         write_atomically(self.path, self.after.encode(errors="backslashreplace"), 0o600)
 
 
-def read(path: Path) -> Document:
-    return _parse(path, _text_of(path))
+@dataclass(frozen=True)
+class SettingsFile:
+    path: Path
+    host: Host
 
+    @property
+    def is_misencoded(self) -> bool:
+        """Whether it is saved so that its host can't read it, though mem can."""
+        data = self._data()
+        return data is not None and data != self._mark(data).encode() + decode_verbatim(data).encode(errors="replace")
 
-def change_of(path: Path, edit: Callable[[Document], None]) -> Change | None:
-    """What `edit` would make of the file, or None if that means the same."""
-    text = _text_of(path)
-    document = _parse(path, text)
-    before = deepcopy(document)
-    try:
-        edit(document)
-    except LayoutError as error:
-        raise _unreadable(path, error) from None
-    if document == before:
-        return None
-    nearest = next(place for place in (path.resolve(), *path.resolve().parents) if place.exists())
-    if not os.access(nearest, os.W_OK):
-        raise InputError(f"{path} can't be written. Make it writable, and try again. Nothing was changed.")
-    return Change(path, text, _dump(path, document, text or ""))
+    def read(self) -> Document:
+        return self._parse(decode_verbatim(self._data() or b""))
+
+    def has(self, words: str) -> bool:
+        """This works on a file that can't be parsed, too."""
+        with suppress(InputError):
+            return words in decode_verbatim(self._data() or b"")
+        return False
+
+    def change(self, edit: Callable[[Document], None], *, fixes_encoding: bool) -> Change | None:
+        """What `edit` would make of the file, or None if that means the same."""
+        data = self._data()
+        text = decode_verbatim(data or b"")
+        document = self._parse(text)
+        before = deepcopy(document)
+        try:
+            edit(document)
+        except LayoutError as error:
+            raise self._unreadable(error) from None
+        if document == before and not (fixes_encoding and self.is_misencoded):
+            return None
+        real = self.path.resolve()
+        if not os.access(next(place for place in (real, *real.parents) if place.exists()), os.W_OK):
+            raise InputError(f"{self.path} can't be written. Make it writable, and try again. Nothing was changed.")
+        if data is None:
+            return Change(self.path, None, self._dump(document, ""))
+        return Change(
+            self.path, self._mark(data) + text, self._mark(data) + self._dump(document, text), self.is_misencoded
+        )
+
+    @property
+    def _is_toml(self) -> bool:
+        return self.path.suffix == ".toml"
+
+    def _data(self) -> bytes | None:
+        try:
+            return self.path.read_bytes()
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise self._unreadable(error.strerror) from error
+
+    def _mark(self, data: bytes) -> str:
+        return BOM if self.host.takes_a_bom and data.startswith(BOM.encode()) else ""
+
+    def _parse(self, text: str) -> Document:
+        try:
+            if self._is_toml:
+                return tomlkit.parse(text)
+            plain = json_text.without_comments(text)
+            document = json.loads(plain) if plain.strip() else {}
+        except (ValueError, RecursionError, TOMLKitError) as error:
+            raise self._unreadable(error) from None
+        if plain != text and not self.host.takes_comments:
+            raise self._unreadable(f"it has comments, so {self.host.title} would not run its hooks")
+        if not isinstance(document, dict):
+            raise self._unreadable("it is not a JSON object")
+        return document
+
+    def _dump(self, document: Document, like: str) -> str:
+        newline = "\r\n" if "\r\n" in like else "\n"
+        if self._is_toml:
+            ending = like[len(like.rstrip()) :] if like.strip() else newline
+            return tomlkit.dumps(document).replace("\r\n", "\n").rstrip().replace("\n", newline) + ending
+        if not json_text.without_comments(like).strip():
+            like = f"{like.strip()}{newline}{{}}".lstrip() + newline
+        return json_text.changed_to(like, document)
+
+    def _unreadable(self, cause: object) -> InputError:
+        return InputError(f"{self.path} can't be read ({cause}). Fix the file, and try again. Nothing was changed.")
 
 
 def table(document: Document, name: str) -> Document:
@@ -64,40 +128,3 @@ def table(document: Document, name: str) -> Document:
     if not isinstance(found, MutableMapping):
         raise LayoutError(f"`{name}` must hold names with their settings")
     return found
-
-
-def _text_of(path: Path) -> str | None:
-    try:
-        return decode_verbatim(path.read_bytes())
-    except FileNotFoundError:
-        return None
-    except OSError as error:
-        raise _unreadable(path, error.strerror) from error
-
-
-def _parse(path: Path, text: str | None) -> Document:
-    try:
-        if path.suffix == ".toml":
-            return tomlkit.parse(text or "")
-        document = json.loads(text) if text and text.strip() else {}
-    except (ValueError, RecursionError, TOMLKitError) as error:
-        has_comment = path.suffix == ".json" and re.search(r"^\s*/[/*]|\s//\s", text or "", re.MULTILINE)
-        raise _unreadable(path, "it has comments, which mem could not keep" if has_comment else error) from None
-    if not isinstance(document, dict):
-        raise _unreadable(path, "it is not a JSON object")
-    return document
-
-
-def _dump(path: Path, document: Document, like: str) -> str:
-    if path.suffix == ".toml":
-        text = tomlkit.dumps(document).replace("\r\n", "\n")
-    else:
-        indent = INDENT.search(like)
-        text = json.dumps(document, indent=indent[0] if indent else 2, ensure_ascii=False)
-    ending = like[len(like.rstrip()) :].replace("\r", "") if like.strip() else "\n"
-    text = text.rstrip() + ending
-    return text.replace("\n", "\r\n") if "\r\n" in like else text
-
-
-def _unreadable(path: Path, cause: object) -> InputError:
-    return InputError(f"{path} can't be read ({cause}). Fix the file, and try again. Nothing was changed.")

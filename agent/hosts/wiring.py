@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from agent.hosts import CONNECTED_AS, settings_file
+from agent.hosts import CONNECTED_AS
 from agent.hosts.catalog import CLAUDE, CODEX, GEMINI, SECONDS, Host, Moment
-from agent.hosts.settings_file import Change, Document, LayoutError, table
+from agent.hosts.settings_file import Change, Document, LayoutError, SettingsFile, table
 from memory.text.echo import SERVER
 
 SECRETS = ("MEM_KEY", "MEM_TEAM_TOKEN")
@@ -40,34 +40,34 @@ class Wiring:
         return self._named(variable, self._user_folder / f".{self.host.name}")
 
     @property
-    def hooks_file(self) -> Path:
-        return self.folder / ("hooks.json" if self.host is CODEX else "settings.json")
+    def hooks_file(self) -> SettingsFile:
+        return SettingsFile(self.folder / ("hooks.json" if self.host is CODEX else "settings.json"), self.host)
 
     @property
-    def servers_file(self) -> Path:
+    def servers_file(self) -> SettingsFile:
         if self.host is CLAUDE:
-            return self._named("CLAUDE_CONFIG_DIR", self._user_folder) / ".claude.json"
-        return self.folder / "config.toml" if self.host is CODEX else self.hooks_file
+            return SettingsFile(self._named("CLAUDE_CONFIG_DIR", self._user_folder) / ".claude.json", self.host)
+        return SettingsFile(self.folder / "config.toml", self.host) if self.host is CODEX else self.hooks_file
 
     @property
     def is_installed(self) -> bool:
         return self.folder.is_dir() or bool(shutil.which(self.host.name, path=self.environ.get("PATH")))
 
     def connecting(self) -> list[Change]:
-        return self._changes(self._add_hooks, self._add_server)
+        return self._changes(self._add_hooks, self._add_server, fixes_encoding=True)
 
     def disconnecting(self) -> list[Change]:
-        return self._changes(self._remove_hooks, self._remove_server)
+        return self._changes(self._remove_hooks, self._remove_server, fixes_encoding=False)
 
     def hook_commands(self) -> dict[str, str]:
         """Those of mem's that the host has, by event."""
-        hooks = settings_file.read(self.hooks_file).get("hooks")
+        hooks = self.hooks_file.read().get("hooks")
         events = hooks.items() if isinstance(hooks, dict) else ()
         return {event: own["command"] for event, groups in events for _, own in self._own_handlers(groups)}
 
     def server(self) -> Mapping[str, Any] | None:
         """The entry under mem's name, whoever added it."""
-        servers = settings_file.read(self.servers_file).get(self._servers_key)
+        servers = self.servers_file.read().get(self._servers_key)
         entry = servers.get(SERVER) if isinstance(servers, Mapping) else None
         return entry if isinstance(entry, Mapping) else None
 
@@ -88,14 +88,16 @@ class Wiring:
     def _named(self, variable: str, default: Path) -> Path:
         return Path(self.environ.get(variable) or default).expanduser().absolute()
 
-    def _changes(self, of_hooks: Callable[[Document], None], of_server: Callable[[Document], None]) -> list[Change]:
+    def _changes(
+        self, of_hooks: Callable[[Document], None], of_server: Callable[[Document], None], *, fixes_encoding: bool
+    ) -> list[Change]:
         def of_both(document: Document) -> None:
             of_hooks(document)
             of_server(document)
 
-        is_one = self.hooks_file == self.servers_file
-        edits = {self.hooks_file: of_both} if is_one else {self.hooks_file: of_hooks, self.servers_file: of_server}
-        return [change for path, edit in edits.items() if (change := settings_file.change_of(path, edit))]
+        hooks, servers = self.hooks_file, self.servers_file
+        edits = [(hooks, of_both)] if hooks == servers else [(hooks, of_hooks), (servers, of_server)]
+        return [change for file, edit in edits if (change := file.change(edit, fixes_encoding=fixes_encoding))]
 
     def _add_hooks(self, document: Document) -> None:
         hooks = table(document, "hooks")

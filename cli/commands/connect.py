@@ -13,7 +13,7 @@ from agent.hosts.catalog import CODEX, HOSTS
 from cli import bootstrap
 from cli.commands.options import Yes
 from cli.ui import keyboard
-from cli.ui.console import note, say, warn
+from cli.ui.console import note, say, say_exactly, warn
 from memory import InputError, MemError
 from memory.home.location import default_home
 
@@ -32,6 +32,9 @@ def connect(
     """Make this the memory of Claude Code, Codex or Gemini CLI."""
     bootstrap.require_user("connect another agent")
     chosen = [wiring for wiring in wirings() if (wiring.host.name == host if host else wiring.is_installed)]
+    if remove and not chosen:
+        say("No agent is connected.")
+        return
     if not chosen:
         raise MemError("Found none of Claude Code, Codex and Gemini CLI. Name one, as in `mem connect claude`.")
     # All are read before any is changed, so that one that can't be read leaves every file as it was.
@@ -85,8 +88,11 @@ def _show(changes: list["Change"]) -> None:
     from memory.secrets.redaction import redacted
 
     for change in changes:
+        remark = "  new" if change.before is None else "  saved again as plain UTF-8" if change.fixes_encoding else ""
+        say_exactly((str(change.path), "bold"), (remark, "dim"))
         # The lines around the change may hold the user's keys.
-        show_diff(redacted(unified(str(change.path), change.before, change.after).replace("\r", "")))
+        diff = redacted(unified(change.path.name, change.before, change.after).replace("\r", ""))
+        show_diff(diff, names_files=False)
 
 
 def _tell_what_is_next(wiring: "Wiring") -> None:

@@ -4,6 +4,7 @@ import tomllib
 
 import pytest
 
+from agent.hosts.json_text import without_comments
 from tests.cli.driver import COMMAND
 
 OWN_HOOK = {"hooks": [{"type": "command", "command": "say done && mem hook claude"}]}
@@ -14,7 +15,7 @@ MINE = {
     ".claude.json": json.dumps({"mcpServers": {"wiki": {"url": "https://wiki"}}}, indent=2) + "\n",
     ".codex/hooks.json": json.dumps({"hooks": {"Stop": [OWN_HOOK]}}, indent="\t") + "\n",
     ".codex/config.toml": 'model = "o9"  # quick\n\n[mcp_servers.wiki]\nurl = "https://w"\n\n[tui]\nbell = true\n',
-    ".gemini/settings.json": json.dumps({"ui": {"theme": "dark"}}, indent=2).replace("\n", "\r\n") + "\r\n",
+    ".gemini/settings.json": '// Mine\r\n{\r\n  "ui": {"theme": "dark"} // For now\r\n}\r\n',
 }
 
 
@@ -48,7 +49,8 @@ def test_each_host_gets_the_full_path_the_home_and_its_own_unit_of_time(mem, hom
     mem.set(MEM_HOME=mem.folder / "my memory", MEM_KEY="sesame")
     mem("connect", "--yes")
     files = files_in(home)
-    gemini, server = json.loads(files[".gemini/settings.json"]), tomllib.loads(files[".codex/config.toml"])
+    gemini = json.loads(without_comments(files[".gemini/settings.json"]))
+    server = tomllib.loads(files[".codex/config.toml"])
     (hook,) = gemini["hooks"]["BeforeAgent"][0]["hooks"]
     assert shlex.split(hook["command"]) == ["env", f"MEM_HOME={mem.folder}/my memory", COMMAND, "hook", "gemini"]
     assert (hook["timeout"], gemini["mcpServers"]["mem"]["env"]["MEM_KEY"]) == (20_000, "$MEM_KEY")
@@ -62,7 +64,8 @@ def test_without_a_yes_the_change_is_only_shown_and_no_key_with_it(mem, home):
     (home / ".claude/settings.json").write_text(json.dumps({"env": {"ANTHROPIC_API_KEY": key}}, indent=2))
     before = files_in(home)
     shown = mem("connect", "claude", code=2)
-    assert "hook claude" in shown and key not in shown and "--yes" in mem.err and files_in(home) == before
+    assert f"{home}/.claude/settings.json\n" in shown and "hook claude" in shown
+    assert key not in shown and "--yes" in mem.err and files_in(home) == before
 
 
 @pytest.mark.parametrize(
@@ -73,7 +76,8 @@ def test_without_a_yes_the_change_is_only_shown_and_no_key_with_it(mem, home):
         (".claude/settings.json", '{"hooks": {"Stop": 1}}', "hooks.Stop"),
         (".codex/config.toml", "[torn", "config.toml"),
         (".codex/config.toml", "mcp_servers = 1", "mcp_servers"),
-        (".gemini/settings.json", "{\n  // Mine\n}", "comments"),
+        (".codex/hooks.json", "{\n  // Mine\n}", "comments"),
+        (".gemini/settings.json", '// Mine\n{"ui": 1,}', "line 2"),
     ],
 )
 def test_a_file_that_cannot_be_read_leaves_every_file_as_it_was(mem, home, name, text, cause):
@@ -89,7 +93,8 @@ def test_a_linked_file_in_any_encoding_keeps_its_settings_and_stays_a_link(mem, 
     link.unlink()
     link.symlink_to(dotfile)
     mem("connect", "claude", "--yes")
-    assert link.is_symlink() and json.loads(dotfile.read_text())["model"] == "opus é"
+    assert link.is_symlink() and json.loads(dotfile.read_bytes())["model"] == "opus é"
+    assert dotfile.read_text().startswith("\ufeff{" if encoding == "utf-8-sig" else "{")
 
 
 def test_a_server_that_the_user_added_by_hand_is_neither_changed_nor_removed(mem, home):
@@ -122,7 +127,12 @@ def test_doctor_finds_wiring_that_would_not_work_and_connecting_again_fixes_it(m
     path, connected = home / ".claude/settings.json", files_in(home)
     path.write_text(path.read_text().replace(COMMAND, "/gone/mem"))
     (home / ".codex/config.toml").write_text(MINE[".codex/config.toml"] + "[features]\nhooks = false\n")
+    (home / ".gemini/settings.json").write_bytes(connected[".gemini/settings.json"].encode("utf-8-sig"))
     checks = host_checks(mem, code=1)
     assert "/gone/mem" in checks["Claude Code"] and "features.hooks" in checks["Codex"]
-    mem("connect", "claude", "--yes")
-    assert path.read_text() == connected[".claude/settings.json"]
+    assert "not plain UTF-8" in checks["Gemini CLI"]
+    (home / ".codex/config.toml").write_text(MINE[".codex/config.toml"])
+    mem("connect", "--yes")
+    assert files_in(home) == connected
+    path.write_text(f"// Mine\n{path.read_text()}")
+    assert "comments" in host_checks(mem, code=1)["Claude Code"]

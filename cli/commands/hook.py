@@ -5,12 +5,13 @@ import sys
 import threading
 from contextlib import suppress
 
+from agent import AGENT_SHELL
 from agent.hosts.calls import HostCall
 from agent.hosts.catalog import HOSTS, SECONDS, Moment
 from agent.hosts.protocol import Answer, HostEvent, UnknownEventError, read_event, write_answer
 from agent.hosts.rules import refusal_of
-from cli import bootstrap, settings
 from memory import InputError, MemError, Memory, Scope
+from memory.errors import NotTheUserError
 from memory.home.location import Place, default_home, locate
 from memory.home.plain_cores import plain_cores
 
@@ -55,7 +56,8 @@ class _Run:
         self._event = event = read_event(HOSTS[host], sys.stdin.buffer.read(), os.environ)
         self._timer.cancel()
         self._timer = self._give_up_after(SECONDS[event.moment] * SHARE_OF_THE_TIMEOUT)
-        bootstrap.require_user("run a hook")
+        if AGENT_SHELL in os.environ:
+            raise NotTheUserError("run a hook")
         if not event.project.is_dir():
             raise InputError(f"The session's folder, {event.project}, is not there. Start it in one that is.")
         place = locate(event.project, default_home(), self._faults.append)
@@ -88,6 +90,8 @@ class _Run:
                 Responder(memory, event).note_core_quoted()
 
     def _open(self, place: Place) -> Memory:
+        from cli import bootstrap, settings
+
         return bootstrap.memory_at(place, settings.load(place), self._faults.append)
 
     def _give_up_after(self, seconds: float) -> threading.Timer:

@@ -27,6 +27,7 @@ LONGEST_OUTPUT = 8000
 KINDS_BY_NAME: dict[str, schema.ToolKind] = {
     "grep": "search",
     "glob": "search",
+    "job": "execute",
     "web_fetch": "fetch",
     "task": "think",
 }

@@ -4,6 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 
 from acp import schema
@@ -32,6 +33,8 @@ MODES = {
     Mode.ALL: ("Allow everything", "Edit files and run commands without asking"),
     Mode.NOTHING: ("Read-only", "Edit no file and run no command"),
 }
+IN_THE_SANDBOX = "Edit files and run commands in the sandbox, and ask before anything beyond it"
+LAST_SYNC_SECONDS = 5
 
 
 class Conversation:
@@ -43,11 +46,12 @@ class Conversation:
         with ExitStack() as resources:
             opened = resources.enter_context(open_in(folder, self._warnings.append, flags))
             self.memory, self._has_model = opened.memory, bool(opened.settings.model)
+            self.sync_settings = opened.settings.sync
             self._reporter = Reporter(editor, self.memory.place.root)
             self.questions = Questions(editor, self._reporter, self.memory.place.root)
             self.assistant = Assistant(
                 self.memory,
-                launch,
+                replace(launch, sandbox=opened.settings.sandbox),
                 folder,
                 self._models,
                 self._warnings.append,
@@ -55,20 +59,28 @@ class Conversation:
                 lambda plan: self.questions.confirm_forget(self.memory, plan),
             )
             resources.callback(self.assistant.close)
+            self._is_sandboxed = self.assistant.sandbox is not None
             editor.session, self._shown_mode = self.assistant.journal.id, self.assistant.permissions.mode
             self._resources = resources.pop_all()
         self._has_commits = False
+        self._sync: upkeep.BackgroundSync | None = None
 
     def close(self) -> None:
-        self._resources.close()
+        with self._resources:
+            if self._sync:
+                self._sync.finish(LAST_SYNC_SECONDS)
+                self._sync.stop()
 
     @property
     def modes(self) -> schema.SessionModeState:
         """Any thread may read this, and call `set_mode`."""
         permissions = self.assistant.permissions
-        offered = [
-            schema.SessionMode(id=it.value, name=MODES[it][0], description=MODES[it][1]) for it in permissions.modes
-        ]
+        offered = []
+        for mode in permissions.modes:
+            name, description = MODES[mode]
+            if self._is_sandboxed and mode not in (Mode.PLAN, Mode.NOTHING):
+                description = IN_THE_SANDBOX
+            offered.append(schema.SessionMode(id=mode.value, name=name, description=description))
         return schema.SessionModeState(current_mode_id=permissions.mode.value, available_modes=offered)
 
     def set_mode(self, id: str) -> None:
@@ -87,10 +99,11 @@ class Conversation:
             self._reporter.show_plan(items)
 
     def catch_up(self, stop: threading.Event) -> None:
-        """What is done while the user types: load what a turn needs, take in commits, and embed."""
+        """What is done while the user types: sync, load what a turn needs, take in commits, and embed."""
         if stop.is_set():
             return
         try:
+            self._keep_in_sync()
             if self._has_model:
                 _ = self.assistant.servers  # The first use starts the servers.
                 preload()
@@ -131,6 +144,12 @@ class Conversation:
         session, cost = self.assistant.session, self._reporter.usage.cost
         size, spent = session.model.window, None if cost is None else schema.Cost(amount=cost, currency="USD")
         self.editor.send(schema.UsageUpdate(used=round(session.window_used() * size), size=size, cost=spent))
+
+    def _keep_in_sync(self) -> None:
+        if self._sync:
+            self._sync.pass_on_erasures()
+        elif self.sync_settings and self.memory.is_user:
+            self._sync = upkeep.BackgroundSync(self.memory, self.sync_settings, self._warnings.append, lambda: None)
 
     def _show_news(self) -> None:
         while self._warnings:

@@ -1,5 +1,6 @@
 """Showing an earlier session in an editor that has loaded it."""
 
+import base64
 import json
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,6 +10,7 @@ from typing import Any
 from acp import schema
 
 from agent.session import CODING_TOOLS
+from agent.subagents import task
 from agent.tools.memory import SESSION_TOOLS
 from cli.acp import calls, markdown
 from cli.acp.editor import Editor, text_block
@@ -16,7 +18,7 @@ from cli.acp.edits import Edit
 from cli.acp.reporter import Reporter
 from memory.types import Message, Role
 
-TOOLS = {tool.spec.name: tool for tool in (*CODING_TOOLS, *SESSION_TOOLS)}
+TOOLS = {tool.spec.name: tool for tool in (*CODING_TOOLS, task, *SESSION_TOOLS)}
 
 
 def replay(messages: Sequence[Message], editor: Editor, reporter: Reporter, root: Path) -> None:
@@ -29,6 +31,9 @@ def replay(messages: Sequence[Message], editor: Editor, reporter: Reporter, root
         elif message.role is Role.ATTACHMENT and message.text:
             name = markdown.escaped(message.text.partition("\n")[0])
             editor.send(schema.UserMessageChunk(content=text_block(f"\n\n(Attached: {name})")))
+            for image in message.images:
+                block = schema.ImageContentBlock(data=base64.b64encode(image.data).decode(), mime_type=image.media_type)
+                editor.send(schema.UserMessageChunk(content=block))
         elif message.role is Role.ASSISTANT and message.text:
             editor.say(message.text)
         elif message.role is Role.CALL and message.call_id:

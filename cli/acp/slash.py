@@ -11,14 +11,14 @@ from acp import schema
 from agent.events import Event
 from agent.launch import Assistant
 from agent.workspace.undo import undo_and_tell
-from cli.acp import markdown
+from cli.acp import markdown, receipts
 from cli.acp.editor import Editor
 from cli.acp.prompts import Prompt
 from cli.acp.questions import Questions, described
 from cli.ui.console import counted
-from cli.ui.forget_preview import tally
 from memory import InputError, Memory, Role, Scope, Status, Target
 from memory.core.rules import bound
+from memory.sync import SyncSettings
 from memory.writes.review import Pending
 
 LISTED_FACTS = 30
@@ -33,6 +33,7 @@ class Front(Protocol):
     memory: Memory
     editor: Editor
     questions: Questions
+    sync_settings: SyncSettings | None
 
     def play(self, events: Generator[Event, None, None]) -> None: ...
 
@@ -65,11 +66,7 @@ def forget(front: Front, what: str) -> str:
     if not front.questions.confirm_forget(front.memory, plan):
         return "Nothing was erased."
     receipt = front.memory.forget(plan.target)
-    check = "That was verified." if receipt.verified else "**That could not be verified.** Run `mem doctor`."
-    return (
-        f"Erased {tally(receipt.counts)}. {check}\n\nOut of reach: this editor's copy of the conversation, the work "
-        "tree, git history, other agents' transcripts, backups, and what a provider was sent."
-    )
+    return receipts.described(receipt, receipts.pass_on(front.memory, front.sync_settings))
 
 
 def memory_(front: Front, _: str) -> str:

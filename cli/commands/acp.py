@@ -16,6 +16,9 @@ def acp(
     model: Annotated[str | None, Option("--model", "-m", metavar="NAME", help="Any litellm model name.")] = None,
     yes: Annotated[bool, Option("--yes", "-y", help="Start each session with edits and commands allowed.")] = False,
     read_only: Annotated[bool, Option("--read-only", help="Allow neither edits nor commands.")] = False,
+    sandbox: Annotated[
+        bool | None, Option(help="Edit and run commands unasked, with no network and no writes outside the work tree.")
+    ] = None,
 ) -> None:
     """Be an editor's assistant, over the Agent Client Protocol."""
     if yes and read_only:
@@ -25,7 +28,7 @@ def acp(
     from agent.launch import Launch
     from cli.acp.server import serve
 
-    serve(Launch(allow="all" if yes else "nothing" if read_only else "ask"), {"model": model})
+    serve(Launch(allow="all" if yes else "nothing" if read_only else "ask"), {"model": model, "sandbox": sandbox})
 
 
 def _is_pipe(stream: TextIO | None) -> bool:

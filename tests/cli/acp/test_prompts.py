@@ -44,15 +44,14 @@ def test_a_link_to_a_page_or_a_folder_is_passed_on_and_not_followed(repo):
     assert [it.text.split()[-1] for it in prompt.attachments] == ["http://127.0.0.1:9/page", repo.as_uri()]
 
 
-def test_an_image_is_attached_and_what_cannot_be_is_named(repo):
+def test_an_image_reaches_the_model_and_a_loaded_session_and_what_cannot_be_sent_is_named(editor, endpoint):
     Image.new("RGB", (8, 8)).save(png := io.BytesIO(), "PNG")
     images = [base64.b64encode(png.getvalue()).decode(), base64.b64encode(b"\0junk").decode(), "not base 64"]
     blocks = [schema.ImageContentBlock(data=data, mime_type="image/png") for data in images]
-    warnings = []
-    prompt = prompts.read(
-        [text("See"), *blocks, schema.AudioContentBlock(data="", mime_type="x")], repo, warnings.append
-    )
-    assert [len(it.images) for it in prompt.attachments] == [1] and len(warnings) == 3
+    editor.send("See", *blocks, schema.AudioContentBlock(data="", mime_type="x"), script=[say()])
+    assert str(endpoint.requests[0].body).count("data:image/png") == 1 and editor.reply.count("was left out") == 3
+    editor.load(editor.session)
+    assert [update.content.type for update in editor.got("user_message_chunk")] == ["text", "text", "image"]
 
 
 def test_an_empty_prompt_is_refused(repo):

@@ -1,18 +1,25 @@
 import pytest
 from acp import RequestError
 
+from memory.sync import keys
+from tests.cli.commands.test_sync import on_laptop
+from tests.hosts import FakeHost
 from tests.memory.importers.library import write
 from tests.scripted import SUMMARY, call, say
 
 
 def test_custom_commands_and_skills_are_offered_and_run(editor, repo, endpoint):
-    write(repo / ".claude/commands/ship.md", "---\ndescription: Ship\nargument-hint: WHAT\n---\nShip $ARGUMENTS now.")
+    write(
+        repo / ".claude/commands/ship.md",
+        "---\ndescription: Ship\nargument-hint: WHAT\n---\nShip $ARGUMENTS to !`expr 6 + 7`.",
+    )
     write(repo / ".claude/skills/deploy/SKILL.md", "---\nname: deploy\ndescription: Deploy\n---\nTwice.")
     editor.open()
     offered = {it.name: it for it in editor.got("available_commands_update")[0].available_commands}
     assert {"recall", "undo", "deploy"} < offered.keys() and offered["ship"].input.root.hint == "WHAT"
-    editor.send("/ship the walrus", script=[say()])
-    assert "Ship the walrus now." in endpoint.requests[0].text
+    editor.send("/ship the walrus", script=[say()], answers=["allow_once"])
+    assert "Ship the walrus to" in endpoint.requests[0].text and "expr 6 + 7" in editor.questions[0].title
+    assert "13" in endpoint.requests[0].text.partition("Ship the walrus to")[2]
 
 
 def test_a_mistyped_command_is_refused_but_a_message_may_start_with_a_path(editor):
@@ -35,6 +42,22 @@ def test_memory_is_written_searched_shown_and_erased_with_no_model_call(editor, 
     assert "needs --force" in editor.questions[0].content[0].content.text and mem.files_holding("walrus")
     editor.send("/forget walrus", answers=["allow_once"])
     assert "Erased 1" in editor.reply and not mem.files_holding("walrus") and not endpoint.requests
+
+
+def test_a_forget_names_the_transcripts_and_the_machines_that_still_have_the_text(editor, mem, monkeypatch):
+    monkeypatch.setattr(keys, "SCRYPT_COST", 16)
+    (mem.folder / "place").mkdir()
+    mem.set(MEM_SYNC_URL=mem.folder / "place", MEM_SYNC_KEY="correct horse")
+    mem("remember", "--core", "Feed the walrus.")
+    FakeHost(mem).start()
+    mem("sync")
+    on_laptop(mem, mem.repo, "sync")
+    editor.send("/forget walrus", answers=["allow_once"])
+    assert "/s1.jsonl" in editor.reply and "Not yet erased on" in editor.reply
+    editor.send("/remember The logo is teal.")
+    editor.run(editor.agent.close_session(session_id=editor.session))
+    on_laptop(mem, mem.repo, "sync")
+    assert "walrus" not in on_laptop(mem, mem.repo, "core") and "teal" in on_laptop(mem, mem.repo, "list")
 
 
 def test_undo_why_and_compact_act_on_this_session(editor, repo, endpoint):

@@ -3,6 +3,7 @@ import asyncio
 import pytest
 from acp import RequestError, schema
 
+from tests.programs import missing
 from tests.scripted import call, fail, say, stalled, think
 
 STEPS = [{"text": "Read it", "status": "done"}, {"text": "Fix it", "status": "in_progress"}]
@@ -74,6 +75,26 @@ def test_a_subagents_question_has_a_call_of_its_own(editor, repo):
     task, question = editor.calls
     assert question.tool_call_id == editor.questions[0].tool_call_id and question.status == "completed"
     assert task.content[0].path == editor.questions[0].content[0].path == str(repo / "a")
+    assert "write_file a" in editor.got("tool_call_update")[0].content[0].content.text and "Made" not in editor.reply
+
+
+def test_calls_look_the_same_in_a_loaded_session(editor):
+    script = [call("task", prompt="Look"), call("glob", pattern="*"), say("Seen."), call("job", id=1)]
+    editor.send("Go", script=[*script, call("web_fetch", url="http://127.0.0.1:9"), say()], answers=["reject_once"])
+    wanted = [("think", "task Look"), ("execute", "job 1"), ("fetch", "web_fetch http://127.0.0.1:9")]
+    assert [(it.kind, it.title) for it in editor.calls] == wanted
+    editor.load(editor.session)
+    assert [(it.kind, it.title) for it in editor.calls] == wanted and "Seen." not in editor.reply
+
+
+def test_with_the_sandbox_setting_a_command_runs_unasked_and_writes_only_the_work_tree(editor, mem, repo):
+    mem.set(MEM_SANDBOX=1)
+    if "sandbox" not in editor.open().modes.available_modes[0].description:
+        editor.send("/why")
+        assert "There is no sandbox" in editor.reply
+        missing(editor.reply)
+    editor.send("Go", script=[call("shell", command="touch inside ../outside"), say()])
+    assert (repo / "inside").exists() and not (repo.parent / "outside").exists() and not editor.questions
 
 
 def test_what_is_remembered_gets_a_line(editor):

@@ -3,7 +3,8 @@
 import os
 import sys
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import cache
 
 from agent import AGENT_SHELL
 from agent.hosts.calls import HostCall
@@ -79,15 +80,16 @@ class _Run:
             self._print()
 
     def _check(self, event: HostEvent, place: Place) -> None:
-        if (cores := plain_cores(place)) is None:
-            with self._open(place) as memory:
-                cores = [memory.read_core(scope) for scope in Scope]
-        self._answer = Answer(refusal=refusal_of(HostCall.of(event), place.root, cores))
-        if self._answer.refusal and event.session:
-            from agent.hosts.responder import Responder
+        with ExitStack() as stack:
+            opened = cache(lambda: stack.enter_context(self._open(place)))
+            cores = plain_cores(place)
+            if cores is None:
+                cores = [opened().read_core(scope) for scope in Scope]
+            self._answer = Answer(refusal=refusal_of(HostCall.of(event), place.root, cores))
+            if self._answer.refusal and event.session:
+                from agent.hosts.responder import Responder
 
-            with self._open(place) as memory:
-                Responder(memory, event).note_core_quoted()
+                Responder(opened(), event).note_core_quoted()
 
     def _open(self, place: Place) -> Memory:
         from cli import bootstrap, settings

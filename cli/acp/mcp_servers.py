@@ -13,9 +13,9 @@ LONGEST_NAME = 32
 
 
 def servers_of(offered: Iterable[Offered]) -> tuple[Server, ...]:
-    """Without `mem mcp`, whose tools the session has already."""
+    """Without `mem mcp serve`, whose tools the session has already."""
     servers = (_server(item) for item in offered)
-    return tuple(it for it in servers if not (it.command[1:] == ("mcp",) and Path(it.command[0]).name == "mem"))
+    return tuple(it for it in servers if not (it.command[1:] == ("mcp", "serve") and Path(it.command[0]).name == "mem"))
 
 
 def _server(offered: Offered) -> Server:

@@ -1,11 +1,11 @@
 import json
 import subprocess
-import sys
 
 import pytest
 from acp import RequestError, schema
 
-from tests.agent.mcp import tickets
+from agent.mcp import Server
+from cli.acp.mcp_servers import servers_of
 from tests.cli.driver import COMMAND
 from tests.repos import new_repo
 from tests.scripted import call, say
@@ -76,17 +76,12 @@ def test_with_no_model_the_error_says_how_to_set_one_and_that_takes_effect_at_on
     assert editor.send("Hello", script=[say()]) == "end_turn"
 
 
-def test_the_editors_mcp_servers_give_tools(editor, endpoint):
-    editor.open(
-        servers=[
-            schema.McpServerStdio(name="My tickets!", command=sys.executable, args=[tickets.__file__], env=[]),
-            schema.McpServerStdio(name="mem", command=COMMAND, args=["mcp"], env=[]),
-            schema.SseMcpServer(name="2 old", url="http://127.0.0.1:9/sse", headers=[]),
-        ]
-    )
+def test_the_editors_mcp_servers_are_taken_over_except_mems_own(editor):
+    tickets = schema.McpServerStdio(name="My tickets!", command="tickets", args=["-v"], env=[])
+    own = schema.McpServerStdio(name="mem", command=COMMAND, args=["mcp", "serve"], env=[])
+    assert servers_of([tickets, own]) == (Server("My-tickets", command=("tickets", "-v")),)
+    editor.open(servers=[schema.SseMcpServer(name="2 old", url="http://127.0.0.1:9/sse", headers=[])])
     editor.send("Hello", script=[say()])
-    foreign = [name for name in endpoint.requests[0].tools if "__" in name]
-    assert foreign and all("My-tickets" in name for name in foreign)
     assert "server-2-old is left out" in editor.reply
 
 

@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime
@@ -132,9 +133,8 @@ def test_a_long_session_is_shown_in_parts_that_stay_quoted(call, memory):
     assert "The end." not in first and rest.startswith("> ") and rest.endswith("The end.")
 
 
-@pytest.mark.parametrize(
-    ("tool", "arguments", "cause"),
-    [
+def test_bad_input_is_a_tool_error_that_names_its_cause(call, memory):
+    calls = [
         ("recall", {"query": " "}, "empty"),
         ("recall", {}, "query"),
         ("remember", {"text": ""}, "no text"),
@@ -146,11 +146,10 @@ def test_a_long_session_is_shown_in_parts_that_stay_quoted(call, memory):
         ("recall", {"query": "port", "as_of": "soonish"}, "soonish"),
         ("show", {"id": "m_1"}, "No memory has the id"),
         ("show", {"id": "s_1"}, "s_1"),
-    ],
-)
-def test_bad_input_is_a_tool_error_that_names_its_cause(call, memory, tool, arguments, cause):
-    answer = call(tool, **arguments)
-    assert answer.startswith("Failed: ") and cause in answer
+    ]
+    for tool, arguments, cause in calls:
+        answer = call(tool, **arguments)
+        assert answer.startswith("Failed: ") and cause in answer
     assert not memory.log()
 
 
@@ -182,18 +181,14 @@ def served(repo, memory, tmp_path):
             process.kill()
 
 
-def test_over_stdio_it_recalls_by_meaning_and_has_archived_by_its_end(served, memory):
+def test_over_stdio_it_recalls_by_meaning_archives_what_is_saved_and_ends_at_a_signal(served, memory):
     process, ask = served
     assert [tool["name"] for tool in ask("tools/list")["tools"]] == ["recall", "remember", "show", "core", "history"]
-    memory.remember("Our automobile fleet is serviced every spring.")
+    ask("tools/call", name="remember", arguments={"text": "Our automobile fleet is serviced every spring."})
     assert "automobile" in str(ask("tools/call", name="recall", arguments={"query": "car maintenance"}))
-    ask("tools/call", name="remember", arguments={"text": "Releases are on Fridays."})
-    assert process.communicate(timeout=120) == ("", None) and process.returncode == 0
-    db = memory.stores.repo.db
-    assert vectors.count_missing(db) == vectors.count_unarchived(db) == 0
-
-
-def test_a_signal_ends_it_though_its_input_is_open(served):
-    process, _ = served
+    db, deadline = memory.stores.repo.db, time.monotonic() + 120
+    while vectors.count_missing(db) or vectors.count_unarchived(db):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
     process.terminate()
-    assert process.wait(60) == -signal.SIGTERM
+    assert (process.wait(60), process.stdout.read()) == (-signal.SIGTERM, "")

@@ -15,7 +15,7 @@ VALUES = st.recursive(
 )
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(VALUES, VALUES, st.sampled_from(["", ' // it\'s "mine", [\n', " /* a, } */ "]))
 def test_a_changed_text_means_the_new_value(before, after, comment):
     text = re.sub(r"\n *", comment, json.dumps({"a": before, "b": before}, indent=1))

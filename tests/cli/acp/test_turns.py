@@ -40,11 +40,11 @@ async def choose_nonsense():
     return schema.AllowedOutcome(option_id="nonsense")
 
 
-@pytest.mark.parametrize("answer", ["reject_once", cannot_ask, choose_nonsense])
-def test_a_command_that_is_not_allowed_does_not_run(editor, repo, answer):
-    assert editor.send("Go", script=[call("shell", command="touch made"), say()], answers=[answer]) == "end_turn"
+def test_a_command_that_is_not_allowed_does_not_run(editor, repo):
+    script, answers = [call("shell", command="touch made")] * 3, ["reject_once", cannot_ask, choose_nonsense]
+    assert editor.send("Go", script=[*script, say()], answers=answers) == "end_turn" and not editor.answers
     assert "touch made" in editor.questions[0].title and not (repo / "made").exists()
-    assert [(it.kind, it.title, it.status) for it in editor.calls] == [("execute", "touch made", "failed")]
+    assert [(it.kind, it.title, it.status) for it in editor.calls] == [("execute", "touch made", "failed")] * 3
 
 
 def test_allowing_edits_for_good_changes_the_mode(editor):

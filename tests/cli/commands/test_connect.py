@@ -68,9 +68,8 @@ def test_without_a_yes_the_change_is_only_shown_and_no_key_with_it(mem, home):
     assert key not in shown and "--yes" in mem.err and files_in(home) == before
 
 
-@pytest.mark.parametrize(
-    ("name", "text", "cause"),
-    [
+def test_a_file_that_cannot_be_read_leaves_every_file_as_it_was(mem, home):
+    faults = [
         (".claude.json", "{ torn", "line 1"),
         (".claude/settings.json", "[]", "not a JSON object"),
         (".claude/settings.json", '{"hooks": {"Stop": 1}}', "hooks.Stop"),
@@ -78,12 +77,12 @@ def test_without_a_yes_the_change_is_only_shown_and_no_key_with_it(mem, home):
         (".codex/config.toml", "mcp_servers = 1", "mcp_servers"),
         (".codex/hooks.json", "{\n  // Mine\n}", "comments"),
         (".gemini/settings.json", '// Mine\n{"ui": 1,}', "line 2"),
-    ],
-)
-def test_a_file_that_cannot_be_read_leaves_every_file_as_it_was(mem, home, name, text, cause):
-    (home / name).write_text(text)
-    mem("connect", "--yes", code=2)
-    assert cause in mem.err and files_in(home) == MINE | {name: text}
+    ]
+    for name, text, cause in faults:
+        (home / name).write_text(text)
+        mem("connect", "--yes", code=2)
+        assert cause in mem.err and files_in(home) == MINE | {name: text}
+        (home / name).write_bytes(MINE[name].encode())
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

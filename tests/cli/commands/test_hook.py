@@ -76,9 +76,9 @@ def test_a_memory_comes_once_to_each_session_and_each_subagent(mem, claude, host
     assert shown == [True] * 3 + [False] * 3
 
 
-@pytest.mark.parametrize(
-    ("name", "tool", "arguments", "output", "is_about_it"),
-    [
+def test_a_decision_comes_with_the_code_that_it_is_about(mem, host_named):
+    mem.remember(DECISION, "--file", "calc.py::add")
+    calls = [
         ("claude", "Read", {"file_path": "calc.py", "offset": 5, "limit": 2}, "", False),
         ("claude", "Edit", {"file_path": "calc.py", "new_string": "a - b"}, "", True),
         ("claude", "Bash", {"command": "make"}, {"stderr": 'File "calc.py", line 2, in add'}, True),
@@ -87,12 +87,11 @@ def test_a_memory_comes_once_to_each_session_and_each_subagent(mem, claude, host
         ("codex", "Bash", {"command": "nl -ba calc.py | sed -n '5,6p'"}, "", False),
         ("codex", "apply_patch", {"command": "*** Begin Patch\n*** Update File: calc.py\n"}, "", True),
         ("gemini", "read_file", {"file_path": "calc.py", "start_line": 1, "end_line": 2}, {}, True),
-    ],
-)
-def test_a_decision_comes_with_the_code_that_it_is_about(mem, host_named, name, tool, arguments, output, is_about_it):
-    mem.remember(DECISION, "--file", "calc.py::add")
-    answer = host_named(name).send(Moment.AFTER_CALL, tool_name=tool, tool_input=arguments, tool_response=output)
-    assert DECISION in str(answer) if is_about_it else answer == {}
+    ]
+    for number, (name, tool, arguments, output, is_about_it) in enumerate(calls):
+        host = host_named(name, f"s{number}")
+        answer = host.send(Moment.AFTER_CALL, tool_name=tool, tool_input=arguments, tool_response=output)
+        assert DECISION in str(answer) if is_about_it else answer == {}, arguments
 
 
 def test_what_a_session_said_comes_back_to_it_only_after_a_compaction(claude):
@@ -119,9 +118,9 @@ def test_what_the_model_asked_memory_for_does_not_come_again_unasked(mem, claude
     assert mem.json("forget", id, "--yes")["transcripts"] == [str(claude.transcript)]
 
 
-@pytest.mark.parametrize(
-    ("name", "tool", "arguments", "is_stopped"),
-    [
+def test_a_rule_stops_a_call_in_each_hosts_own_terms(mem, host_named):
+    mem("remember", "--core", "Leave that to me.", "--never-run", "git push*", "--never-edit", "db/*.sql")
+    calls = [
         ("claude", "Bash", {"command": "make && git push"}, True),
         ("claude", "Bash", {"command": "git status"}, False),
         ("claude", "Write", {"file_path": "db/schema.sql"}, True),
@@ -130,15 +129,13 @@ def test_what_the_model_asked_memory_for_does_not_come_again_unasked(mem, claude
         ("codex", "Bash", {"command": "apply_patch <<E\n*** Add File: db/schema.sql\nE"}, True),
         ("gemini", "run_shell_command", {"command": "rm schema.sql", "dir_path": "db"}, True),
         ("gemini", "run_shell_command", {"command": "rm schema.sql"}, False),
-    ],
-)
-def test_a_rule_stops_a_call_in_each_hosts_own_terms(mem, host_named, name, tool, arguments, is_stopped):
-    mem("remember", "--core", "Leave that to me.", "--never-run", "git push*", "--never-edit", "db/*.sql")
-    answer = host_named(name).send(Moment.BEFORE_CALL, tool_name=tool, tool_input=arguments)
-    decision = (
-        answer.get("decision") if name == "gemini" else answer.get("hookSpecificOutput", {}).get("permissionDecision")
-    )
-    assert (decision, "Leave that to me." in str(answer)) == (("deny", True) if is_stopped else (None, False))
+    ]
+    for name, tool, arguments, is_stopped in calls:
+        answer = host_named(name).send(Moment.BEFORE_CALL, tool_name=tool, tool_input=arguments)
+        specific = answer.get("hookSpecificOutput", {})
+        decision = answer.get("decision") if name == "gemini" else specific.get("permissionDecision")
+        wanted = ("deny", True) if is_stopped else (None, False)
+        assert (decision, "Leave that to me." in str(answer)) == wanted, arguments
 
 
 def test_a_session_keeps_its_memory_when_a_command_leaves_the_repository(mem, claude, host_named):
@@ -187,10 +184,11 @@ def test_a_forgotten_line_of_global_core_is_traced_to_another_repositorys_sessio
     assert mem.json("forget", "Ishmael", "--yes")["transcripts"] == [str(claude.transcript)]
 
 
-@pytest.mark.parametrize("event", [b"{ torn", b"", b"[]", b"\xff\xfe\x00", b'{"hook_event_name": "Stop"}'])
-def test_an_event_that_cannot_be_read_is_told_once(mem, event):
-    assert "mem doctor" in json.loads(mem("hook", "claude", stdin=event))["systemMessage"]
-    assert mem("hook", "claude", stdin=event) == mem.err == ""
+def test_an_event_that_cannot_be_read_is_told_once(mem):
+    for number, event in enumerate([b"{ torn", b"", b"[]", b"\xff\xfe\x00", b'{"hook_event_name": "Stop"}']):
+        mem.set(MEM_HOME=mem.folder / f"home{number}")
+        assert "mem doctor" in json.loads(mem("hook", "claude", stdin=event))["systemMessage"]
+        assert mem("hook", "claude", stdin=event) == mem.err == ""
 
 
 def test_an_unknown_event_or_host_blocks_nothing(mem, claude):
@@ -218,7 +216,8 @@ def test_a_locked_store_is_told_and_loses_nothing(mem, claude, monkeypatch):
     assert mem.recalled("tuskmover") == [FACT]
 
 
-def test_an_encrypted_store_works_with_its_key_and_asks_for_it_without(mem, claude):
+def test_an_encrypted_store_works_with_its_key_and_asks_for_it_without(mem, claude, monkeypatch):
+    monkeypatch.setattr("memory.home.encryption_key._check_of", lambda key, _: f"of {key}")  # It is slow on purpose.
     mem("remember", "--core", "Releases are by hand.", "--never-run", "git push*")
     mem.set(MEM_KEY="sesame")
     mem("encrypt")
@@ -250,4 +249,4 @@ def test_a_hook_that_has_to_wait_ends_by_itself(mem):
 def test_a_calls_hook_loads_no_library_of_the_command_line(mem):
     lines = run_hook(mem, "PreToolUse", PYTHONPROFILEIMPORTTIME="1").stderr.splitlines()
     loaded = {line.rpartition("|")[2].strip() for line in lines}
-    assert loaded & {"agent.hosts.rules", "typer", "rich", "pydantic", "numpy"} == {"agent.hosts.rules"}
+    assert loaded & {"agent.hosts.rules", "cli.settings", "typer", "rich", "pydantic", "numpy"} == {"agent.hosts.rules"}

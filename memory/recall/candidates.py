@@ -31,9 +31,9 @@ REACH = 2
 # nothing to do with each other, and of one word in two unlike sentences.
 UNRELATED = 0.15
 SAME_WORD = 0.5
-# What it counts for on average. A passage without vectors gets these, so that it is not ranked down for having none.
+# What it usually counts for. A passage without vectors gets these, so that it is not ranked down for having none.
 USUALLY_LACKING = 0.26
-USUALLY_HELD = 0.7
+USUALLY_HELD = 0.65
 COSINE_PER_NEARNESS = 0.85
 COSINE_PER_NEARNESS_IN_A_REPORT = 1.2
 # FTS5's BM25 is a term's rarity in its own store times a factor for its frequency, which never exceeds this.

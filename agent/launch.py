@@ -82,26 +82,19 @@ class Assistant:
     @cached_property
     def session(self) -> CodingSession:
         from agent.session import CodingSession
+        from agent.toolkit import Extensions, Toolkit
 
-        model, recap_model = self.models()
-        return CodingSession(
-            self.memory,
-            self.journal,
-            model,
-            self.permissions,
-            folder=self.folder,
-            recap_model=recap_model,
-            confirm_forget=self.confirm_forget,
-            ask=self.ask,
-            max_steps=self.launch.max_steps,
+        models = self.models()
+        extensions = Extensions(
             skills=list(self.skills.values()),
             agents=agent_files.discover(self.memory.place.root, Path.home(), self.warn),
-            inbox=self.inbox,
             more_tools=self.servers.tools,
             server_notes=self.servers.instructions,
             user_hooks=self.trusted.hooks,
-            sandbox=self.sandbox,
-            jobs=self.jobs,
+        )
+        toolkit = Toolkit(self.memory, self.journal, self.permissions, self.folder, extensions, self.sandbox, self.jobs)
+        return CodingSession(
+            toolkit, *models, inbox=self.inbox, confirm_forget=self.confirm_forget, max_steps=self.launch.max_steps
         )
 
     @cached_property

@@ -1,29 +1,25 @@
 """A coding session: the loop, with the coding tools, the project's instructions and what memory has to say."""
 
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from itertools import chain
-from pathlib import Path
 
 from agent import MAX_STEPS
 from agent.attachments import Attachment, mentioned
 from agent.cancel import NEVER, CancelToken
 from agent.context import builder, instructions
-from agent.context.agent_files import EXPLORE, GENERAL, AgentKind
 from agent.context.carryover import Carryover
 from agent.context.git_state import tell_git_state
 from agent.context.instructions import Instructions
 from agent.context.paging import Pager
-from agent.context.skills import Skill, listing
+from agent.context.skills import listing
 from agent.events import Effect, Event, Notice, Recalled, Replied, ToolFinished, ToolStarted
 from agent.hooks.base import LoopHooks
-from agent.hooks.binding import BindingRules
 from agent.hooks.code_recall import CodeRecall
+from agent.hooks.core_size import CoreSizeWarning
 from agent.hooks.instructions import InstructionJoiner
 from agent.hooks.planning import Planning
 from agent.hooks.steering import Steering
-from agent.hooks.user.calls import CallHooks
-from agent.hooks.user.config import Hook
-from agent.hooks.user.dispatch import Dispatcher, StoppedByHookError
+from agent.hooks.user.dispatch import StoppedByHookError
 from agent.hooks.user.turn import TurnHooks
 from agent.inbox import Inbox
 from agent.llm.types import Call, Model, Request
@@ -31,84 +27,45 @@ from agent.loop import Agent
 from agent.prompts import prompt
 from agent.record import attach
 from agent.subagents import Subagents
-from agent.tool import Tool
-from agent.tools import files, search, shell, web
+from agent.toolkit import WRITING_TOOLS, Toolkit
+from agent.tools import shell
 from agent.tools.memory import SESSION_TOOLS
 from agent.tools.memory_context import MemoryContext
-from agent.workspace.jobs import Jobs
-from agent.workspace.paths import Workspace
-from agent.workspace.permissions import Answer, Permissions, Question
-from agent.workspace.sandbox.sandbox import Sandbox
-from memory import Memory, Origin, Scope, Search
+from memory import Origin, Search
 from memory.forget.plan import Plan
 from memory.ids import memory_id
-from memory.sessions.journal import Journal
 from memory.types import Message, Role
-
-CODING_TOOLS = (
-    files.read_file,
-    files.write_file,
-    files.edit_file,
-    shell.shell,
-    shell.job,
-    search.grep,
-    search.glob,
-    web.web_fetch,
-)
-WRITING_TOOLS = {tool.spec.name for tool in CODING_TOOLS if tool.effect is not Effect.READ}
 
 
 class CodingSession:
     def __init__(
         self,
-        memory: Memory,
-        journal: Journal,
+        toolkit: Toolkit,
         model: Model,
-        permissions: Permissions,
-        *,
-        folder: Path,
         recap_model: Model | None = None,
-        confirm_forget: Callable[[Plan], bool] | None = None,
-        ask: Callable[[Question], Answer] | None = None,
-        max_steps: int = MAX_STEPS,
-        skills: Sequence[Skill] = (),
-        agents: Sequence[AgentKind] = (GENERAL, EXPLORE),
+        *,
         inbox: Inbox | None = None,
-        more_tools: Callable[[], list[Tool]] = list,
-        server_notes: Callable[[], Mapping[str, str]] = dict,
-        user_hooks: Callable[[], Sequence[Hook]] = list,
-        jobs: Jobs | None = None,
-        sandbox: Sandbox | None = None,
+        confirm_forget: Callable[[Plan], bool] | None = None,
+        max_steps: int = MAX_STEPS,
     ) -> None:
-        """`folder` is where the user started. `recap_model` is a cheaper model for paging. `ask` is for a call
-        that breaks a rule, which no permission covers.
-
-        `more_tools` is asked before each turn, since an MCP server may be slow to start.
-        """
-        self.journal = journal
-        self.workspace = Workspace(memory.place.root, memory.place.home, permissions, journal.undo_log)
-        self.workspace.readable = tuple(skill.path.parent for skill in skills)
-        self.workspace.run_commands_with(jobs or Jobs(), sandbox)
-        self._dispatcher = Dispatcher(user_hooks, journal, self.workspace)
-        self._turn_hooks = TurnHooks(self._dispatcher)
-        self._ask = ask
-        self._skills = skills
-        self._agents = agents
-        self._steering = Steering(inbox or Inbox(), self._hear_in_mid_turn)
-        self._turn_start: int | None = None
-        self._more_tools = more_tools
-        self._memory = memory
-        self._folder = folder
-        self._max_steps = max_steps
+        """`recap_model` is a cheaper model for paging."""
+        memory, journal = toolkit.memory, toolkit.journal
+        self.journal, self.workspace = journal, toolkit.workspace
+        self._toolkit, self._memory, self._folder = toolkit, memory, toolkit.folder
         self._recap_model = recap_model
+        self._max_steps = max_steps
+        self._turn_start: int | None = None
         self._instructions: tuple[str, ...] = ()
-        self._joiner = InstructionJoiner(journal, memory.place, lambda: self.pager.layout, server_notes)
-        self._oversized: set[Scope] = set()
+        self._turn_hooks = TurnHooks(toolkit.dispatcher)
+        self._steering = Steering(inbox or Inbox(), self._hear_in_mid_turn)
+        self._core_size = CoreSizeWarning(memory)
+        self._joiner = InstructionJoiner(
+            journal, memory.place, lambda: self.pager.layout, toolkit.extensions.server_notes
+        )
         evidence = None if journal.incognito else lambda: journal.evidence(self._turn_start)
         self._memory_context = MemoryContext(memory, journal, lambda: self.pager.layout, evidence, confirm_forget)
         self._carryover = Carryover(memory, journal, self._ids_in_full)
         self._code_recall = CodeRecall(memory, journal, self._ids_in_full)
-        self._foreign_tools: list[Tool] = []
         self.use(model)
 
     def use(self, model: Model) -> None:
@@ -128,7 +85,7 @@ class CodingSession:
 
         The output of `shell_commands` is attached. They run under the same rules and permissions as the model's.
         """
-        self.workspace.begin_turn(cancel)
+        self._toolkit.begin_turn(cancel)
         self._turn_hooks.admit(text)
         is_first = not any(message.role is Role.USER for message in self.journal.unpaged)
         asked = self._add_message(text, attachments, is_typed)
@@ -143,7 +100,7 @@ class CodingSession:
 
     def initialise(self, cancel: CancelToken = NEVER) -> Generator[Event, None, None]:
         """Study the repository, and propose a first memory for the user to accept together."""
-        self.workspace.begin_turn(cancel)
+        self._toolkit.begin_turn(cancel)
         self._memory_context.doubt = "/init proposed it"
         try:
             self._turn_start = self.journal.add(Role.USER, "/init", Origin.USER, searchable=False).seq
@@ -190,58 +147,35 @@ class CodingSession:
         return chain(map(Notice, warnings), self._recall_for(asked, attachments))
 
     def _run(self) -> Iterator[Event]:
-        root = self.workspace.root
-        self._foreign_tools = self._more_tools()
-        described = [*(skill.path for skill in self._skills), *(kind.path for kind in self._agents if kind.path)]
-        if self._foreign_tools or any(path.is_relative_to(root) for path in described):
-            self.journal.expose()
+        toolkit = self._toolkit
+        toolkit.gather_tools()
         if self._memory.place.is_git:
-            tell_git_state(self.journal, root)
+            tell_git_state(self.journal, self.workspace.root)
         yield from self._joiner.before_turn(self._folder)
         fixed = instructions.fixed(self._memory, self._folder)
-        self._instructions = (fixed, self._joiner.for_system, listing(self._skills))
-        yield from self._warn_of_oversized_core()
-        planning = Planning(self.journal, self.workspace.permissions)
-        hooks = [self._steering, self._turn_hooks, planning, self._memory_context, *self._guards()]
-        hooks += [self._code_recall, self._joiner]
+        self._instructions = (fixed, self._joiner.for_system, listing(toolkit.extensions.skills))
+        planning = Planning(self.journal, toolkit.permissions)
+        hooks = [self._core_size, self._steering, self._turn_hooks, planning, self._memory_context, *toolkit.guards()]
         try:
-            yield from self._agent(hooks).run()
+            yield from self._agent([*hooks, self._code_recall, self._joiner]).run()
         finally:
             self._memory_context.end_turn()
 
     def _agent(self, hooks: Sequence[LoopHooks]) -> Agent:
-        subagents = Subagents(
-            kinds=self._agents,
-            memory=self._memory,
-            journal=self.journal,
-            workspace=self.workspace,
-            folder=self._folder,
-            model=self.model,
-            recap_model=self._recap_model,
-            tools_for=self._work_tools,
-            guards=self._guards,
-            max_steps=self._max_steps,
-        )
+        subagents = Subagents(self._toolkit, self.model, self._recap_model, self._max_steps)
         memory_tools = (tool.bound(self._memory_context) for tool in SESSION_TOOLS)
         return Agent(
             self.model,
             self.journal,
             self.pager,
             self._system,
-            tools=[*self._work_tools(self.workspace), subagents.tool, *memory_tools],
-            permissions=self.workspace.permissions,
+            tools=[*self._toolkit.tools_for(self.workspace), subagents.tool, *memory_tools],
+            permissions=self._toolkit.permissions,
             hooks=hooks,
             max_steps=self._max_steps,
             cancel=self.workspace.cancel,
             can_overlap=subagents.can_overlap,
         )
-
-    def _work_tools(self, workspace: Workspace) -> list[Tool]:
-        return [*(shell.as_offered(tool, workspace).bound(workspace) for tool in CODING_TOOLS), *self._foreign_tools]
-
-    def _guards(self) -> list[LoopHooks]:
-        """The hooks that can refuse a call. They hold for subagents too."""
-        return [CallHooks(self._dispatcher), BindingRules(self._memory, self._ask)]
 
     def _system(self) -> Instructions:
         self.workspace.result_limit = self.pager.layout.result_limit
@@ -251,19 +185,9 @@ class CodingSession:
     def _attach_output_of(self, command: str) -> Iterator[Event]:
         call = Call(memory_id(), shell.shell.spec.name, {"command": command})
         yield ToolStarted(call.name, call.arguments, call.id, Effect.EXECUTE, command)
-        output = yield from self._agent(self._guards()).run_call(call)
+        output = yield from self._agent(self._toolkit.guards()).run_call(call)
         attach(self.journal, Attachment(f"The output of `{command}`", output.text))
         yield ToolFinished(call.name, output.text, output.failed, call.id, output.summary)
 
     def _ids_in_full(self) -> frozenset[str]:
         return builder.ids_in_full(self.journal.unpaged, self.pager.layout)
-
-    def _warn_of_oversized_core(self) -> Iterator[Event]:
-        for scope in Scope:
-            core = self._memory.core(scope)
-            if scope not in self._oversized and (size := len(core.read().text)) > core.limit:
-                self._oversized.add(scope)
-                yield Notice(
-                    f"The {scope} core has {size:,} characters, over its limit of {core.limit:,}. It is sent whole, "
-                    "but takes no more lines until you shorten it with `mem core edit`."
-                )

@@ -1,9 +1,8 @@
 """The `task` tool: the same loop in a window of its own, with its parent's permissions, rules and undo."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from agent.context import builder, instructions
 from agent.context.agent_files import GENERAL, AgentKind
@@ -21,7 +20,6 @@ from agent.events import (
     ToolOutput,
     ToolStarted,
 )
-from agent.hooks.base import LoopHooks
 from agent.hooks.code_recall import CodeRecall
 from agent.hooks.instructions import InstructionJoiner
 from agent.hooks.user.shapes import name_of
@@ -29,11 +27,12 @@ from agent.llm.types import Call, Model
 from agent.loop import Agent
 from agent.overlap import PAUSE, BackgroundModel
 from agent.tool import Output, Tool, ToolError, tool
+from agent.toolkit import Toolkit
 from agent.tools.memory import SESSION_TOOLS
 from agent.tools.memory_context import MemoryContext
 from agent.workspace.paths import Workspace
-from memory import MemError, Memory, Origin, Role, Search
-from memory.sessions.journal import Journal, SubagentJournal
+from memory import MemError, Origin, Role, Search
+from memory.sessions.journal import SubagentJournal
 from memory.text.shorten import one_line
 
 HEADING = "# Your task, from the agent that started you"
@@ -45,17 +44,14 @@ RECALL_TOOLS = [each for each in SESSION_TOOLS if each.effect is Effect.RECALL]
 class Subagents:
     """What the subagents of one turn share with their parent."""
 
-    kinds: Sequence[AgentKind]
-    memory: Memory
-    journal: Journal
-    workspace: Workspace
-    folder: Path
+    toolkit: Toolkit
     model: Model
     recap_model: Model | None
-    tools_for: Callable[[Workspace], Sequence[Tool]]
-    guards: Callable[[], Sequence[LoopHooks]]
-    """The hooks that can refuse a call."""
     max_steps: int
+
+    @property
+    def kinds(self) -> Sequence[AgentKind]:
+        return self.toolkit.extensions.agents
 
     @property
     def tool(self) -> Tool:
@@ -64,14 +60,15 @@ class Subagents:
 
     def can_overlap(self, call: Call) -> bool:
         kind = self.kind_named(call.arguments.get("agent")) if call.name == task.spec.name else None
-        return kind is not None and all(each.effect is Effect.READ for each in self.tools_of(kind, self.workspace))
+        workspace = self.toolkit.workspace
+        return kind is not None and all(each.effect is Effect.READ for each in self.tools_of(kind, workspace))
 
     def kind_named(self, name: object) -> AgentKind | None:
         return next((kind for kind in self.kinds if kind.name.lower() == str(name or GENERAL.name).lower()), None)
 
     def tools_of(self, kind: AgentKind, workspace: Workspace) -> list[Tool]:
         only_reads = kind.is_read_only or not workspace.permissions.is_writable
-        usable = [each for each in self.tools_for(workspace) if each.effect is Effect.READ or not only_reads]
+        usable = [each for each in self.toolkit.tools_for(workspace) if each.effect is Effect.READ or not only_reads]
         return [each for each in usable if kind.allows(each.spec.name, name_of(each.spec.name))]
 
 
@@ -89,12 +86,13 @@ def task(subagents: Subagents, prompt: str, agent: str | None = None) -> Generat
 
 
 class _Subagent:
-    def __init__(self, parent: Subagents, kind: AgentKind) -> None:
-        self._parent = parent
+    def __init__(self, subagents: Subagents, kind: AgentKind) -> None:
+        self._subagents = subagents
+        self._parent = parent = subagents.toolkit
         self._kind = kind
-        self._model = BackgroundModel(parent.model)
+        self._model = BackgroundModel(subagents.model)
         self._journal = SubagentJournal(parent.journal)
-        self._pager = Pager(self._journal, self._model, parent.recap_model)
+        self._pager = Pager(self._journal, self._model, subagents.recap_model)
         self._joiner = InstructionJoiner(self._journal, parent.memory.place, lambda: self._pager.layout)
         self._workspace = copy(parent.workspace)
         self._workspace.undo_log = self._journal.undo_log
@@ -128,9 +126,10 @@ class _Subagent:
         # The user has been told of these files already, in the parent's turn.
         list(self._joiner.before_turn(parent.folder))
         context = MemoryContext(parent.memory, journal, lambda: self._pager.layout, evidence=None)
-        tools = [*parent.tools_of(self._kind, workspace), *(each.bound(context) for each in RECALL_TOOLS)]
-        hooks = (*parent.guards(), CodeRecall(parent.memory, journal, self._ids_in_full), self._joiner)
-        steps = min(self._kind.max_steps or parent.max_steps, parent.max_steps)
+        tools = [*self._subagents.tools_of(self._kind, workspace), *(each.bound(context) for each in RECALL_TOOLS)]
+        dispatcher = replace(parent.dispatcher, caller={"agent_id": journal.thread, "agent_type": self._kind.name})
+        hooks = (*parent.guards(dispatcher), CodeRecall(parent.memory, journal, self._ids_in_full), self._joiner)
+        steps = min(filter(None, (self._kind.max_steps, self._subagents.max_steps)))
         yield from Agent(
             self._model,
             journal,

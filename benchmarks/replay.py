@@ -23,6 +23,7 @@ from agent.events import Effect, Event, Usage
 from agent.llm.types import Call, ModelError, Reply, Request, Result, TooLongError, ToolSpec
 from agent.session import CodingSession
 from agent.tool import Output, Tool
+from agent.toolkit import Extensions, Toolkit
 from agent.workspace.permissions import Mode, Permissions
 from memory import Memory
 from memory.importers.formats import claude_code
@@ -107,15 +108,9 @@ def replay(path: Path, provider: Provider, tally: Counter[str]) -> None:
         Memory.open(scratch, home=Path(scratch, "home"), embedder="none") as memory,
         closing(memory.journal()) as journal,
     ):
-        session = CodingSession(
-            memory,
-            journal,
-            provider,
-            Permissions(Mode.NOTHING, None, None),
-            folder=memory.place.root,
-            max_steps=10_000,
-            more_tools=lambda: [provider.turn.tool()],
-        )
+        extensions = Extensions(more_tools=lambda: [provider.turn.tool()])
+        toolkit = Toolkit(memory, journal, Permissions(Mode.NOTHING, None, None), memory.place.root, extensions)
+        session = CodingSession(toolkit, provider, max_steps=10_000)
         for provider.turn in turns_in(path):
             tally["turns"] += 1
             try:

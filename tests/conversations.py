@@ -1,12 +1,14 @@
 """A coding session over a real store and work tree, with a scripted model and no wire in between."""
 
 from collections import deque
+from dataclasses import fields
 from itertools import count
 
 from agent.context import builder
 from agent.events import Text, Usage
 from agent.llm.types import Call, Reply, Result, TooLongError
 from agent.session import CodingSession
+from agent.toolkit import Extensions, Toolkit
 from agent.workspace.permissions import Mode, Permissions
 
 RECAP = "Notes: the work is under way."
@@ -72,10 +74,9 @@ class Conversation:
     def __init__(self, memory, model=None, resume=None, incognito=False, allow=Mode.ALL, ask=None, **options):
         self.model = model or ScriptedModel()
         self.journal = memory.journal(resume, incognito=incognito)
-        permissions = Permissions(allow, None, ask)
-        self.session = CodingSession(
-            memory, self.journal, self.model, permissions, folder=memory.place.root, ask=ask, **options
-        )
+        extensions = Extensions(**{it.name: options.pop(it.name) for it in fields(Extensions) if it.name in options})
+        toolkit = Toolkit(memory, self.journal, Permissions(allow, None, ask), memory.place.root, extensions)
+        self.session = CodingSession(toolkit, self.model, **options)
 
     def turn(self, text, *script, attachments=(), **options):
         return self.model.play(self.session.turn(text, attachments, **options), script or ["Done."])

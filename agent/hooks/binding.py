@@ -1,13 +1,13 @@
 """Stopping a call that breaks a rule in core, whatever the session's permissions allow."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from agent.events import Effect, Event, Notice
 from agent.hooks.base import LoopHooks, Step
 from agent.llm.types import Call
 from agent.tool import Output, Tool, ToolError
-from agent.workspace.permissions import Answer, Choice, Question
+from agent.workspace.permissions import Answer, Choice, Permissions, Question
 from memory import Memory, Scope
 from memory.core.breaches import broken_by
 from memory.core.matching import forbids_editing
@@ -17,12 +17,13 @@ from memory.core.rules import Rule, rules_in
 @dataclass
 class BindingRules(LoopHooks):
     memory: Memory
-    ask: Callable[[Question], Answer] | None
+    permissions: Permissions
     _let_through: set[str] = field(default_factory=set)
     _warnings: list[str] = field(default_factory=list)
 
     def before_call(self, tool: Tool, call: Call) -> None:
-        if tool.effect not in (Effect.EDIT, Effect.EXECUTE):
+        # A call that the mode refuses anyway is not worth a question.
+        if tool.effect not in (Effect.EDIT, Effect.EXECUTE) or not self.permissions.is_writable:
             return
         command = str(call.arguments.get("command", "")) if tool.effect is Effect.EXECUTE else ""
         edited, root = [] if command else [str(call.arguments.get("path", ""))], self.memory.place.root
@@ -48,7 +49,7 @@ class BindingRules(LoopHooks):
 
     def _ask_or_refuse(self, rule: Rule, action: str, call_id: str) -> None:
         question = Question(f"This breaks your rule: {rule}", action, is_diff=False, always=None, call_id=call_id)
-        answer = self.ask(question) if self.ask else Answer(Choice.NO)
+        answer = self.permissions.ask(question) if self.permissions.ask else Answer(Choice.NO)
         if answer.choice is Choice.NO:
             advice = f"They said: {answer.reason}" if answer.reason else "Don't try it another way. Go on without it."
             raise ToolError(f"Stopped by the user's rule in core: {rule.text}\n{advice}")

@@ -80,7 +80,7 @@ class Permissions:
         """The id of a call that may do what --yes would. It is set anew for each call, since ids can repeat."""
         self._after_plan = Mode.ASK
         self._rules = rules
-        self._ask = ask
+        self.ask = ask
         self._root = root
         self._unsaved: set[str] = set()
         self._tools: set[str] = set()
@@ -113,10 +113,10 @@ class Permissions:
 
     def require_plan(self, plan: str, call_id: str) -> None:
         """Return only if a person accepts it, which ends plan mode."""
-        if self._ask is None:
+        if self.ask is None:
             raise ToolError("Nobody can accept a plan here. Give the whole plan as your answer instead.")
         always = "edits in this repository, until mem exits" if self._after_plan is Mode.ASK else None
-        answer = self._ask(Question("Accept this plan and start work", plan, False, always, call_id))
+        answer = self.ask(Question("Accept this plan and start work", plan, False, always, call_id))
         if answer.choice is Choice.NO:
             advice = f"They said: {answer.reason}" if answer.reason else "Ask them what to change."
             raise ToolError(f"The user did not accept the plan, so plan mode goes on. {advice}")
@@ -158,12 +158,12 @@ class Permissions:
 
     def insist(self, question: Question, advice: str = "tell the user") -> Choice:
         """Return only if the user agrees, whatever they have allowed."""
-        if self._ask is None:
+        if self.ask is None:
             raise ToolError(
                 f"Refused: this needs the user's permission ({question.title}), and nobody can be asked. "
                 f"Go on without it, or {advice}."
             )
-        answer = self._ask(replace(question, call_id=question.call_id or self._call_id))
+        answer = self.ask(replace(question, call_id=question.call_id or self._call_id))
         if answer.choice is Choice.NO:
             advice = f"They said: {answer.reason}" if answer.reason else "Don't try it another way; ask what they want."
             raise ToolError(f"The user refused. {advice}")

@@ -9,8 +9,8 @@ from typing import Any
 
 from acp import schema
 
-from agent.session import CODING_TOOLS
 from agent.subagents import task
+from agent.toolkit import CODING_TOOLS
 from agent.tools.memory import SESSION_TOOLS
 from cli.acp import calls, markdown
 from cli.acp.editor import Editor, text_block

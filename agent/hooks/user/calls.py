@@ -27,7 +27,10 @@ class CallHooks(LoopHooks):
     _remarks: dict[str, list[str]] = field(default_factory=dict)
     """What is to follow each call's result."""
     _notices: list[str] = field(default_factory=list)
-    _halt: str = ""
+
+    @property
+    def _halt(self) -> str:
+        return next(iter(self.dispatcher.halts), "")
 
     def revise_call(self, tool: Tool, call: Call) -> Generator[Event, None, Call]:
         if self._halt:
@@ -105,7 +108,7 @@ class CallHooks(LoopHooks):
     def _hold(self, event: HookEvent, call: Call, verdicts: Sequence[Verdict]) -> None:
         self._remarks.setdefault(call.id, []).extend(from_a_hook(event, it.context) for it in verdicts if it.context)
         self._notices += [it.notice for it in verdicts if it.notice]
-        self._halt = self._halt or next((it.halt for it in verdicts if it.halt), "")
+        self.dispatcher.halts.extend(it.halt for it in verdicts if it.halt)
 
     def _news(self) -> Iterator[Event]:
         while self._notices:

@@ -1,8 +1,8 @@
 """Telling the user's hooks of an event."""
 
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from agent.context.quoting import quote
@@ -28,6 +28,10 @@ class Dispatcher:
     """Those that count now."""
     journal: Journal
     workspace: Workspace
+    caller: Mapping[str, object] = field(default_factory=dict)
+    """What hooks are told of the subagent whose call it is."""
+    halts: list[str] = field(default_factory=list)
+    """Why hooks have ended this turn. A subagent's dispatcher shares the list, so that its parent stops too."""
 
     def fire(self, event: HookEvent, subject: str = "", /, **details: Any) -> list[Verdict]:
         """`subject` is what a hook's matcher is tried on."""
@@ -56,6 +60,7 @@ class Dispatcher:
             "cwd": str(self.workspace.root),
             "hook_event_name": event,
             "permission_mode": PERMISSION_MODES.get(self.workspace.permissions.mode, "default"),
+            **self.caller,
         }
         return run_hooks(hooks, common | details, self.workspace.root, self.workspace.cancel) if hooks else []
 

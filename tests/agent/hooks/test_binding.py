@@ -1,7 +1,7 @@
 import pytest
 
 from agent.events import Notice, ToolFinished
-from agent.workspace.permissions import Choice
+from agent.workspace.permissions import Choice, Mode
 from memory import Scope
 from memory.core.rules import bound
 from tests.conversations import call
@@ -49,3 +49,10 @@ def test_taking_the_line_out_of_core_ends_the_check(start, memory, repo):
     memory.core().path.write_text("")
     start().turn("go", call("write_file", path="NOTES.md", content="x"), "Done.")
     assert (repo / "NOTES.md").exists()
+
+
+@pytest.mark.parametrize("mode", [Mode.PLAN, Mode.NOTHING])
+def test_nobody_is_asked_about_a_call_that_the_mode_refuses(start, mode):
+    chat = start(allow=mode, ask=pytest.fail)
+    chat.turn("go", call("shell", command="touch a.stamp"), "Sorry.")
+    assert chat.events(ToolFinished)[0].text.startswith("Refused")

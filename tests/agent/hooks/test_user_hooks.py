@@ -244,3 +244,13 @@ def test_mems_own_hook_for_other_agents_is_not_run(tmp_path):
     (tmp_path / "file").write_text(stop_hooks(*handlers, {"command": "mem", "args": ["hook", "x"]}, {"type": "http"}))
     found = HookFiles.read(tmp_path / "file")
     assert list(map(str, found.hooks)) == ["check-mem hook x"] and "http" in found.unsupported[0]
+
+
+def test_a_hook_is_told_of_a_subagent_and_can_end_its_parents_turn(hooked, repo):
+    halt = shlex.quote(json.dumps({"continue": False, "stopReason": "Enough."}))
+    conversation = hooked(Hook(BEFORE, f"""if grep -q '"agent_type": "general"'; then printf %s {halt}; fi"""))
+    with pytest.raises(StoppedByHookError, match="Enough"):
+        conversation.turn("go", call("task", prompt="Do it."), call("shell", **TOUCH), "The parent went on.")
+    assert not (repo / "ran").exists()
+    conversation.turn("yourself, then", call("shell", **TOUCH), "Done.")
+    assert (repo / "ran").exists()

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from agent.llm.types import Model
     from agent.session import CodingSession
     from agent.trust import Trusted
-    from agent.workspace.jobs import Jobs
+    from agent.workspace.jobs import Job, Jobs
     from agent.workspace.permissions import Answer, Permissions, Question
     from agent.workspace.sandbox.sandbox import Sandbox
     from agent.workspace.undo import Undone
@@ -68,6 +68,9 @@ class Assistant:
     def __post_init__(self) -> None:
         self._closing, self._has_written = ExitStack(), False
         self.inbox = Inbox()
+        self._is_cleared = False
+        self._warn_once = cache(self.warn)
+        """For a broken file, which is met each time that its folder is read."""
         session = self.memory.last_session() if self.launch.continues else self.launch.resume
         if self.launch.continues and session is None:
             raise InputError("There is no session to continue in this worktree. Leave out -c to start one.")
@@ -87,12 +90,13 @@ class Assistant:
         models = self.models()
         extensions = Extensions(
             skills=list(self.skills.values()),
-            agents=agent_files.discover(self.memory.place.root, Path.home(), self.warn),
+            agents=agent_files.discover(self.memory.place.root, Path.home(), self._warn_once),
             more_tools=self.servers.tools,
             server_notes=self.servers.instructions,
             user_hooks=self.trusted.hooks,
         )
         toolkit = Toolkit(self.memory, self.journal, self.permissions, self.folder, extensions, self.sandbox, self.jobs)
+        toolkit.dispatcher.is_cleared = self._is_cleared
         return CodingSession(
             toolkit, *models, inbox=self.inbox, confirm_forget=self.confirm_forget, max_steps=self.launch.max_steps
         )
@@ -151,7 +155,16 @@ class Assistant:
     @cached_property
     def commands(self) -> dict[str, Command]:
         """The custom commands and the skills."""
-        return commands.discover(self.memory.place.root, Path.home(), self.skills.values(), self.warn)
+        return commands.discover(self.memory.place.root, Path.home(), self.skills.values(), self._warn_once)
+
+    def reload_commands(self) -> None:
+        """Their next use finds the files that were added since."""
+        vars(self).pop("commands", None)
+
+    @property
+    def running_jobs(self) -> list[Job]:
+        """Any thread may ask."""
+        return self.jobs.running if "jobs" in vars(self) else []
 
     def turn(
         self, typed: str, cancel: CancelToken = NEVER, attachments: Sequence[Attachment] = ()
@@ -190,7 +203,7 @@ class Assistant:
         journal = self.memory.journal(session, incognito=self.launch.incognito)
         self._has_written |= self.journal.has_grown
         self.journal.close()
-        self.journal = journal
+        self.journal, self._is_cleared = journal, session is None
         vars(self).pop("session", None)
 
     def require_storing(self, command: str) -> None:

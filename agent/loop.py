@@ -7,7 +7,7 @@ from itertools import count, groupby
 
 from agent import MAX_STEPS
 from agent.cancel import NEVER, CancelToken
-from agent.context.builder import RESULT_CHARACTERS
+from agent.context.builder import RESULT_CHARACTERS, last_recap
 from agent.context.instructions import Instructions
 from agent.context.paging import Pager
 from agent.events import (
@@ -64,8 +64,7 @@ class Agent:
     def run(self) -> Iterator[Event]:
         """Answer what is in the journal. However this is stopped, it leaves a session that resumes."""
         for step in range(1, self.max_steps + 1):
-            for hook in self.hooks:
-                yield from hook.before_reply()
+            yield from self._before_reply()
             reply = yield from self._reply()
             if reply.calls:
                 yield from self._run_step(reply.calls)
@@ -77,6 +76,10 @@ class Agent:
                 yield Finished(self.journal.id, reply.text, step, self._record.recalled(), self._usage)
                 return
         raise StuckError(f"Stopped after {self.max_steps} steps. Continue the session to go on, or raise --max-steps.")
+
+    def _before_reply(self) -> Iterator[Event]:
+        for hook in self.hooks:
+            yield from hook.before_reply()
 
     def _reply(self) -> Generator[Event, None, Reply]:
         """The next reply, once it is in the journal."""
@@ -102,7 +105,12 @@ class Agent:
     def _ask(self, system: tuple[str, ...], cores: Sequence[int]) -> Generator[Event, None, tuple[Request, Reply]]:
         frame = Request(system, (), tuple(tool.spec for tool in self.tools))
         for _ in range(TRIES_TO_FIT):
+            recap = last_recap(self.journal.unpaged)
             request = yield from self.pager.fit(frame, self.cancel)
+            if last_recap(self.journal.unpaged) != recap:
+                # The user may have typed while it was written, and it may stand in for a hook's note.
+                yield from self._before_reply()
+                request = yield from self.pager.fit(frame, self.cancel)
             try:
                 reply = yield from self._stream(request, cores)
             except TooLongError as error:

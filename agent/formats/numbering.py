@@ -48,3 +48,13 @@ def has_numbers(text: str) -> bool:
 
 def without_numbers(text: str) -> str:
     return PASTED_NUMBER.sub("", text)
+
+
+def without_markers(text: str) -> str:
+    """A stored text as a person reads it."""
+    return "\n".join(line for line in text.split("\n") if line != END and not _is_bare_opening(line))
+
+
+def _is_bare_opening(line: str) -> bool:
+    opening = OPENING.fullmatch(line)
+    return opening is not None and not opening["path"]

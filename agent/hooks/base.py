@@ -13,7 +13,10 @@ class LoopHooks:
     """Override the ones that you need. The loop calls its hooks in the order in which it was given them."""
 
     def before_reply(self) -> Iterator[Event]:
-        """The model is about to be asked. A message that is added to the journal now is in that request."""
+        """The model is about to be asked. A message that is added to the journal now is in that request.
+
+        If paging then makes a recap, this is called once more.
+        """
         yield from ()
 
     def before_step(self, tools: Sequence[Tool]) -> None:

@@ -60,6 +60,10 @@ class Jobs:
         self._jobs: list[Job] = []
         self._lock = threading.Lock()
 
+    @property
+    def running(self) -> list[Job]:
+        return [job for job in self._jobs if not job.ended.is_set()]
+
     def adopt(self, command: str, group: ProcessGroup, clean_up: Callable[[], object]) -> Job:
         """`clean_up` is called once nothing of the group is left."""
         with self._lock:

@@ -56,7 +56,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class Rule:
-    """Something that the user has always allowed: a command, or a tool by its name."""
+    """Something that the user has always allowed: a command, a tool by its name, or fetching from a host."""
 
     text: str
     is_stored: bool
@@ -175,8 +175,8 @@ class Permissions:
     def require_host(self, host: str, detail: str) -> None:
         """A fetch changes nothing here, so plan mode and a read-only session ask too. Its URL can carry data out."""
         question = Question(f"Fetch a page from {host}", detail, is_diff=False, always=f"{host}, until mem exits")
-        if host not in self._hosts and self.require(question) is Choice.ALWAYS:
-            self._hosts.add(host)
+        if (rule := f"web_fetch {host}") not in self._hosts and self.require(question) is Choice.ALWAYS:
+            self._hosts.add(rule)
 
     def require_edit(self, title: str, diff: str, *, ordinary: bool) -> None:
         """An ordinary edit is inside the repository and outside `.git`."""
@@ -205,13 +205,14 @@ class Permissions:
 
     def rules(self) -> list[Rule]:
         stored = [Rule(text, is_stored=True) for text in sorted(self._stored())]
-        return stored + [Rule(text, is_stored=False) for text in sorted(self._unsaved | self._tools)]
+        return stored + [Rule(text, is_stored=False) for text in sorted(self._unsaved | self._tools | self._hosts)]
 
     def remove(self, rule: Rule) -> None:
         if rule.is_stored and self._rules:
             _write_rules(self._rules, self._stored() - {rule.text})
         self._unsaved.discard(rule.text)
         self._tools.discard(rule.text)
+        self._hosts.discard(rule.text)
 
     def _stored(self) -> set[str]:
         with suppress(OSError):

@@ -17,12 +17,12 @@ def permissions(repl: Repl, argument: str) -> None:
             )
             for rule in rules
         ]
-        if not (choice := pick(rows, position, f"Mode: {granted.mode.label}")):
+        if not (choice := pick(rows, position, f"Mode: {granted.label}")):
             break
         position, _ = choice
         granted.remove(rules[position])
         note(f"Removed: {rules[position].text}")
-    say(("Mode: ", "dim"), granted.mode.label)
+    say(("Mode: ", "dim"), granted.label)
     if len(granted.modes) > 1:
         note(f"Shift-Tab goes through {', '.join(mode.label for mode in granted.modes)}.")
     if rules:

@@ -4,7 +4,7 @@ import sys
 import threading
 import time
 from collections.abc import Generator, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -26,11 +26,12 @@ from cli.repl.prompt import Prompt
 from cli.repl.screen import Screen
 from cli.settings import Settings
 from cli.ui import hits, keyboard, permission
-from cli.ui.console import complain, note, warn
+from cli.ui.console import complain, counted, note, warn
 from cli.ui.display import can_redraw
 from cli.ui.plain import Display, dollars
 from memory import MemError
 from memory.text.encoding import storable
+from memory.text.shorten import one_line
 
 if TYPE_CHECKING:
     from agent.workspace.permissions import Answer, Permissions, Question
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
 
 HITS_WITHOUT_A_MODEL = 5
 LONG_TURN_SECONDS = 15
+JOB_CHARACTERS = 60
 
 
 def run_repl(launch: Launch, flags: Mapping[str, object] | None = None) -> None:
@@ -80,6 +82,7 @@ class Repl:
         while not self.is_done:
             try:
                 self._proposals = self.memory.pending_count()
+                self.assistant.reload_commands()
                 self._take(storable(self._front.read(self._while_waiting)).rstrip())
             except KeyboardInterrupt:
                 self._front.give_back()
@@ -91,10 +94,15 @@ class Repl:
         self._front.step_aside()
         self._background.close()
         self._background.report()
+        jobs = self.assistant.running_jobs
         self.assistant.close()
+        with suppress(OSError):  # The terminal may have been closed.
+            for job in jobs:
+                note(f"Stopped job {job.number}: {one_line(job.command, JOB_CHARACTERS)}")
 
     def give_back(self, text: str) -> None:
-        self._front.give_back(text)
+        """A message that starts like a command is to stay a message."""
+        self._front.give_back(lines.as_pasted(text, slash.names(self)))
 
     def switch_to(self, session: str | None) -> None:
         self.assistant.switch_to(session)
@@ -201,6 +209,7 @@ class Repl:
             self.window_used is not None and f"{self.window_used:.0%} of window",
             self.usage.cost is not None and dollars(self.usage.cost),
             self.assistant.launch.incognito and "incognito",
+            (jobs := len(self.assistant.running_jobs)) > 0 and counted(jobs, "job"),
             self._proposals > 0 and f"{self._proposals} to /review",
             self._background.status or self._background.slept,
         )

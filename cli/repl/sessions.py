@@ -5,6 +5,7 @@ from cli.repl.greeting import replay
 from cli.repl.protocol import Repl
 from cli.ui.console import counted, note, when
 from cli.ui.picker import ENTER, Row, pick
+from cli.ui.plain import show_notes
 from memory import InputError, Session
 from memory.text.shorten import one_line
 
@@ -45,6 +46,7 @@ def rewind(repl: Repl, argument: str) -> None:
         report_undo(turn)
     if not undone:
         note("No file had changed since then." if with_files else "The files stay as they are.")
+    show_notes(repl.assistant.journal.notes.open())
     repl.give_back(point.text)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from agent.formats.numbering import without_markers
 from cli.ui.console import Piece, safe, say, show, styled, when
 from memory import Hit, Origin, Status, matches
 
@@ -28,7 +29,7 @@ def show_hits(hits: Sequence[Hit], query: str = "") -> None:
 
 def show_hit(hit: Hit, query: str = "", *, whole: bool = False, indent: int = 0) -> None:
     say(*heading(hit), indent=indent)
-    text = styled(hit.text if whole else _snippet(safe(hit.text), query))
+    text = styled(hit.text if whole else _snippet(safe(without_markers(hit.text)), query))
     for start, stop in matches(query, text.plain) if query else ():
         text.stylize("bold yellow", start, stop)
     show(text, indent=indent + 2)

@@ -1,3 +1,4 @@
+import json
 import threading
 from contextlib import closing
 
@@ -7,6 +8,7 @@ from agent.cancel import Cancelled, CancelToken
 from agent.events import Finished, Retrying, Text, ToolStarted
 from agent.launch import Assistant, Launch
 from agent.llm.model import LanguageModel, ModelSettings
+from memory import Origin, Role
 from tests.scripted import Endpoint, call, fail, say, stalled
 
 
@@ -52,3 +54,31 @@ def test_another_thread_can_cancel_whatever_a_turn_waits_for(assistant, endpoint
     assert len(endpoint.requests) == 2
     assert "nterrupted" in endpoint.requests[1].text
     assert not endpoint.refusals
+
+
+def test_a_new_command_is_found_and_a_broken_file_is_named_once(front, repo):
+    for folder in ("commands", "agents"):
+        (repo / ".claude" / folder).mkdir(parents=True)
+        (repo / ".claude" / folder / "torn.md").write_text("---\nname: torn")
+    user = front()
+    user.turn("/ship now")
+    (repo / ".claude/commands/ship.md").write_text("Ship the walrus.")
+    user.assistant.reload_commands()
+    user.assistant.switch_to(None)
+    assert any("Ship the walrus." in part.text for part in user.turn("/ship now")[0].parts)
+    assert len(user.warnings) == 2
+
+
+def test_a_hook_is_told_how_each_session_started(front, memory, repo):
+    groups = [
+        {"matcher": source, "hooks": [{"type": "command", "command": f"echo {source} >> sources"}]}
+        for source in ("startup", "clear", "resume")
+    ]
+    (memory.place.home / "hooks.json").write_text(json.dumps({"hooks": {"SessionStart": groups}}))
+    user = front()
+    first = user.assistant.journal.id
+    user.assistant.journal.add(Role.ATTACHMENT, "$ ls\ncalc.py", Origin.OBSERVED)
+    for following in (None, first, None):
+        user.turn("Hello.")
+        user.assistant.switch_to(following)
+    assert (repo / "sources").read_text().split() == ["startup", "clear", "resume"]

@@ -22,12 +22,14 @@ class StoppedByHookError(MemError):
     """A hook refused the prompt, or ended the turn."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Dispatcher:
     hooks: Callable[[], Sequence[Hook]]
     """Those that count now."""
     journal: Journal
     workspace: Workspace
+    is_cleared: bool = False
+    """Whether the session took the place of one that the user cleared."""
     caller: Mapping[str, object] = field(default_factory=dict)
     """What hooks are told of the subagent whose call it is."""
     halts: list[str] = field(default_factory=list)

@@ -31,7 +31,9 @@ class TurnHooks(LoopHooks):
     def admit(self, prompt: str) -> None:
         """Call this before the prompt is stored. Raises `StoppedByHookError` if a hook blocks it."""
         if not self._has_started:
-            self._start("resume" if self._journal.unpaged else "startup")
+            # The output of a `!command` may come before the first prompt.
+            is_resumed = any(message.role is Role.USER for message in self._journal.unpaged)
+            self._start("resume" if is_resumed else "clear" if self._dispatcher.is_cleared else "startup")
         self._returns = 0
         verdicts = self._dispatcher.fire(HookEvent.PROMPT, prompt=prompt)
         if reasons := [it.halt or it.objection for it in verdicts if it.halt or it.objection]:

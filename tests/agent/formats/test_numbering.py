@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.attachments import mentioned
-from agent.formats.numbering import END, numbered, passage
+from agent.formats.numbering import END, numbered, passage, without_markers
 from memory import Memory
 from memory.forget.target import Target
 from tests.conversations import ScriptedModel, call, text_of
@@ -44,3 +44,7 @@ def test_pages_grow_with_the_window_and_are_never_cut(repo, start):
     ]
     assert len(pages[0]) < 8000 and len(pages[1]) > 50_000
     assert all("Continue with offset" in page and "left out" not in page for page in pages)
+
+
+def test_a_person_is_shown_a_passage_without_its_markers():
+    assert without_markers(passage(3, ["a", "b"]) + "\nMore.") == "a\nb\nMore."

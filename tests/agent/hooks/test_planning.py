@@ -2,7 +2,7 @@ import pytest
 
 from agent.events import ToolFinished
 from agent.workspace.permissions import Answer, Choice, Mode, Permissions
-from tests.conversations import call, text_of
+from tests.conversations import ScriptedModel, call, text_of
 
 PLAN = [{"text": "Fix the sign", "status": "pending"}, {"text": "Add a test", "status": "pending"}]
 
@@ -67,3 +67,11 @@ def test_a_session_that_is_resumed_without_it_is_told_so(start):
 def test_switching_never_allows_more_than_a_flag_did(mode, cycle):
     permissions = Permissions(mode, None, None)
     assert [permissions.next_mode().value for _ in cycle.split()] == cycle.split()
+
+
+def test_paging_does_not_take_the_mode_out_of_a_request(start):
+    chat = start(ScriptedModel(8000))
+    chat.session.workspace.permissions.plan_first()
+    chat.turn("plan it", "Many words. " * 1500)
+    (request,) = chat.turn("go on")
+    assert chat.model.recaps and "Plan mode is on" in text_of(request)

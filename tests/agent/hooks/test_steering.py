@@ -3,7 +3,7 @@ import pytest
 from agent.events import Recalled, Steered
 from agent.inbox import Inbox
 from memory import Origin
-from tests.conversations import call, text_of
+from tests.conversations import ScriptedModel, call, text_of
 
 
 @pytest.fixture
@@ -50,3 +50,14 @@ def test_what_a_stopped_turn_had_not_stored_is_still_waiting(start, inbox):
     next(event for event in events if isinstance(event, Steered))
     events.close()
     assert inbox.waiting == ("two",)
+
+
+def test_what_is_typed_during_paging_is_in_the_very_next_request(start, inbox):
+    class Summariser(ScriptedModel):
+        def stream(self, request, cancel=None):
+            inbox.put("leave the walrus alone")
+            return super().stream(request, cancel)
+
+    chat = start(ScriptedModel(8000), inbox=inbox, recap_model=Summariser())
+    chat.turn("go", "Many words. " * 1500)
+    assert chat.turn("go on")[0].parts[-1].text == "leave the walrus alone"

@@ -196,3 +196,14 @@ def test_always_for_an_edit_allows_ordinary_edits_only():
 def test_the_reason_for_a_no_reaches_the_model():
     with pytest.raises(ToolError, match="use tox"):
         Permissions(Mode.ASK, None, User(Answer(Choice.NO, "use tox"))).require_command("pytest")
+
+
+def test_a_host_that_is_always_allowed_is_listed_and_can_be_removed():
+    permissions = Permissions(Mode.ASK, None, User(Choice.ALWAYS, Choice.NO))
+    permissions.require_host("docs.test", "")
+    permissions.require_host("docs.test", "")
+    (rule,) = permissions.rules()
+    assert rule.text == "web_fetch docs.test"
+    permissions.remove(rule)
+    with pytest.raises(ToolError, match="refused"):
+        permissions.require_host("docs.test", "")

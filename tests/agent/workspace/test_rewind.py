@@ -77,3 +77,28 @@ def test_the_model_must_read_again_what_it_wrote_in_the_part_that_went(user, rep
     rewind(user, 1, files=False)
     user.turn("Go on.", *writing("walrus", "blind"))
     assert (repo / "walrus").read_text() == "x"
+
+
+def planned(*steps):
+    return call("todo", items=[{"text": step} for step in steps]), "Noted."
+
+
+@pytest.mark.parametrize(("point", "left"), [(0, "heron"), (1, "walrus"), (2, "wombat")])
+def test_the_to_do_list_goes_back_and_the_model_is_shown_it(front, memory, point, left):
+    user = front()
+    user.turn("Earlier.", *planned("Feed the heron"))
+    user.assistant.switch_to(None)
+    user.turn("One.", *planned("Feed the walrus"))
+    user.turn("Two.", *planned("Feed the wombat"))
+    user.turn("Three.")
+    rewind(user, point, files=False)
+    assert [note.text for note in memory.notes().open()] == [f"- [ ] Feed the {left}"]
+    assert f"Feed the {left}" in text_of(user.turn("Go on.")[0])
+
+
+def test_a_to_do_list_that_another_session_wrote_since_stays(front, memory):
+    user = front()
+    user.turn("One.", *planned("Feed the walrus"))
+    front().turn("Elsewhere.", *planned("Feed the heron"))
+    rewind(user, 0, files=False)
+    assert [note.text for note in memory.notes().open()] == ["- [ ] Feed the heron"]

@@ -72,3 +72,10 @@ def test_a_turn_that_fails_still_tells_of_the_writes_that_wait(repl, endpoint, c
     with pytest.raises(ModelError):
         repl.play(repl.assistant.turn("Look around."))
     assert "proposed: add to core" in capsys.readouterr().err
+
+
+def test_leaving_names_the_jobs_that_it_stops(opened, endpoint, capsys):
+    endpoint.script.extend([call("shell", command="sleep 600", background=True), say()])
+    with closing(Repl(Launch("all"), opened, Background())) as repl:
+        repl.play(repl.assistant.turn("Serve it."))
+    assert "Stopped job 1: sleep 600" in capsys.readouterr().err

@@ -34,7 +34,9 @@ def chat(
     effort: Annotated[
         str | None, Option(metavar="LEVEL", help="How hard the model thinks, such as low, medium or high.")
     ] = None,
-    yes: Annotated[bool, Option("--yes", "-y", help="Allow edits and commands.")] = False,
+    yes: Annotated[
+        bool, Option("--yes", "-y", help="Allow edits, commands, web pages and all other tools without asking.")
+    ] = False,
     accept_edits: Annotated[bool, Option("--accept-edits", help="Allow edits inside the repository.")] = False,
     read_only: Annotated[bool, Option("--read-only", help="Allow neither edits nor commands.")] = False,
     plan: Annotated[bool, Option("--plan", help="Read and plan; change nothing until you accept the plan.")] = False,

@@ -4,7 +4,7 @@
 # Fails if the command has no such place.
 _mem_offer() {
     case "$1:$2" in
-        mem:-) offer='words --print -p --continue -c --resume --model -m --api-base --context-window --effort --yes -y --accept-edits --read-only --incognito --max-steps --json --events --version --help -h' ;;
+        mem:-) offer='words --print -p --continue -c --resume --model -m --api-base --context-window --effort --yes -y --accept-edits --read-only --plan --no-sandbox --sandbox --incognito --max-steps --json --events --version --help -h' ;;
         mem:--print | mem:-p) offer='' ;;
         mem:--resume) offer='ids sessions' ;;
         mem:--model | mem:-m) offer='' ;;
@@ -12,7 +12,7 @@ _mem_offer() {
         mem:--context-window) offer='' ;;
         mem:--effort) offer='' ;;
         mem:--max-steps) offer='' ;;
-        mem:0) offer='words recall list remember forget retire review sleep import export view share sessions show history why graph log undo doctor encrypt decrypt completions core mcp config' ;;
+        mem:0) offer='words recall list remember forget retire review sleep import export sync view share sessions show history why graph log undo trust connect hook doctor encrypt decrypt completions acp core mcp config' ;;
         'mem recall':-) offer='words -k --kind --since --until --as-of --file --all-repos --mode --by --auto --answer --json --help -h' ;;
         'mem recall':-k) offer='' ;;
         'mem recall':--kind) offer='words message fact procedure summary commit document' ;;
@@ -37,7 +37,7 @@ _mem_offer() {
         'mem remember':--replaces) offer='ids facts' ;;
         'mem remember':--at) offer='' ;;
         'mem remember':[0-9]*) offer='' ;;
-        'mem forget':-) offer='words --substring --session --before --keep-facts --all --all-repos --dry-run --full --yes -y --force --json --help -h' ;;
+        'mem forget':-) offer='words --substring --session --before --keep-facts --all --all-repos --local --dry-run --full --yes -y --force --json --help -h' ;;
         'mem forget':--session) offer='ids sessions' ;;
         'mem forget':--before) offer='' ;;
         'mem forget':[0-9]*) offer='ids all' ;;
@@ -52,6 +52,7 @@ _mem_offer() {
         'mem import':-) offer='words --git --trust --include-forgotten --yes -y --json --help -h' ;;
         'mem import':[0-9]*) offer=files ;;
         'mem export':-) offer='words --no-global --help -h' ;;
+        'mem sync':-) offer='words --all-repos --yes -y --keep --resume --full --json --help -h' ;;
         'mem view':-) offer='words --out --help -h' ;;
         'mem view':--out) offer=files ;;
         'mem share':-) offer='words --withdraw --json --help -h' ;;
@@ -71,11 +72,18 @@ _mem_offer() {
         'mem graph':[0-9]*) offer='' ;;
         'mem log':-) offer='words --json --help -h' ;;
         'mem undo':-) offer='words --help -h' ;;
+        'mem trust':-) offer='words --yes -y --remove --help -h' ;;
+        'mem connect':-) offer='words --remove --yes -y --help -h' ;;
+        'mem connect':0) offer='words claude codex gemini' ;;
+        'mem hook':-) offer='words --no-quiet --quiet --help -h' ;;
+        'mem hook':0) offer='' ;;
         'mem doctor':-) offer='words --repair --online --json --help -h' ;;
         'mem encrypt':-) offer='words --help -h' ;;
         'mem decrypt':-) offer='words --help -h' ;;
         'mem completions':-) offer='words --help -h' ;;
         'mem completions':0) offer='words bash zsh fish' ;;
+        'mem acp':-) offer='words --model -m --yes -y --read-only --no-sandbox --sandbox --help -h' ;;
+        'mem acp':--model | 'mem acp':-m) offer='' ;;
         'mem core':-) offer='words --global --help -h' ;;
         'mem core':0) offer='words edit path log revert' ;;
         'mem core edit':-) offer='words --global --help -h' ;;

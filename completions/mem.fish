@@ -12,6 +12,7 @@ function __mem_at --argument-names wanted
         'mem sleep' \
         'mem import' \
         'mem export' \
+        'mem sync' \
         'mem view' \
         'mem share' \
         'mem sessions' \
@@ -21,10 +22,14 @@ function __mem_at --argument-names wanted
         'mem graph' \
         'mem log' \
         'mem undo' \
+        'mem trust' \
+        'mem connect' \
+        'mem hook' \
         'mem doctor' \
         'mem encrypt' \
         'mem decrypt' \
         'mem completions' \
+        'mem acp' \
         'mem core' \
         'mem core edit' \
         'mem core path' \
@@ -76,6 +81,7 @@ function __mem_at --argument-names wanted
         'mem history:-n' \
         'mem why:--turn' \
         'mem graph:--as-of' \
+        'mem acp:--model' 'mem acp:-m' \
         'mem mcp serve:--folder' \
         'mem mcp add:--env' 'mem mcp add:-e' \
         'mem mcp add:--header' 'mem mcp add:-H' \
@@ -116,9 +122,10 @@ complete -c mem -n "__mem_at 'mem' -eq 0" -a remember -d 'Save a fact'
 complete -c mem -n "__mem_at 'mem' -eq 0" -a forget -d 'Erase something for good, with all that was derived from it'
 complete -c mem -n "__mem_at 'mem' -eq 0" -a retire -d 'End a fact that no longer holds, and keep its history'
 complete -c mem -n "__mem_at 'mem' -eq 0" -a review -d 'Approve or reject the proposals that wait for you'
-complete -c mem -n "__mem_at 'mem' -eq 0" -a sleep -d 'Learn facts, corrections and procedures from sessions that have not been slept on'
+complete -c mem -n "__mem_at 'mem' -eq 0" -a sleep -d 'Learn facts, corrections and procedures from the sessions that are new since the last run'
 complete -c mem -n "__mem_at 'mem' -eq 0" -a import -d 'Bring in other assistants\' history, documents, commits or an export'
 complete -c mem -n "__mem_at 'mem' -eq 0" -a export -d 'Print all of memory as JSON Lines, which `mem import` reads back'
+complete -c mem -n "__mem_at 'mem' -eq 0" -a sync -d 'Exchange memory with your other machines, encrypted'
 complete -c mem -n "__mem_at 'mem' -eq 0" -a view -d 'Browse memory as one self-contained page'
 complete -c mem -n "__mem_at 'mem' -eq 0" -a share -d 'Publish a fact to the team'
 complete -c mem -n "__mem_at 'mem' -eq 0" -a sessions -d 'List sessions, newest first'
@@ -128,10 +135,14 @@ complete -c mem -n "__mem_at 'mem' -eq 0" -a why -d 'Show what an answer was giv
 complete -c mem -n "__mem_at 'mem' -eq 0" -a graph -d 'List an entity\'s relations'
 complete -c mem -n "__mem_at 'mem' -eq 0" -a log -d 'List memory writes, approvals and erasures, newest first'
 complete -c mem -n "__mem_at 'mem' -eq 0" -a undo -d 'Put back the files that the last turn changed'
+complete -c mem -n "__mem_at 'mem' -eq 0" -a trust -d 'Show this repository\'s hooks and MCP servers, and trust them until they change'
+complete -c mem -n "__mem_at 'mem' -eq 0" -a connect -d 'Make this the memory of Claude Code, Codex or Gemini CLI'
+complete -c mem -n "__mem_at 'mem' -eq 0" -a hook -d 'Answer a hook of claude, codex or gemini'
 complete -c mem -n "__mem_at 'mem' -eq 0" -a doctor -d 'Check the set-up and the store'
 complete -c mem -n "__mem_at 'mem' -eq 0" -a encrypt -d 'Encrypt all memory, with MEM_KEY or a key in the OS keyring'
 complete -c mem -n "__mem_at 'mem' -eq 0" -a decrypt -d 'Turn encrypted memory back into plain files'
 complete -c mem -n "__mem_at 'mem' -eq 0" -a completions -d 'Print the completion script for bash, zsh or fish'
+complete -c mem -n "__mem_at 'mem' -eq 0" -a acp -d 'Be an editor\'s assistant, over the Agent Client Protocol'
 complete -c mem -n "__mem_at 'mem' -eq 0" -a core -d 'Print core memory: the few things that are in every request'
 complete -c mem -n "__mem_at 'mem' -eq 0" -a mcp -d 'Serve this memory to other agents, and give mem\'s agent the tools of other servers'
 complete -c mem -n "__mem_at 'mem' -eq 0" -a config -d 'Show the settings, and where each comes from'
@@ -142,9 +153,11 @@ complete -c mem -n "__mem_at 'mem'" -l model -s m -x -d 'Any litellm model name'
 complete -c mem -n "__mem_at 'mem'" -l api-base -x -d 'An OpenAI-compatible endpoint'
 complete -c mem -n "__mem_at 'mem'" -l context-window -x -d 'For a model that litellm doesn\'t know'
 complete -c mem -n "__mem_at 'mem'" -l effort -x -d 'How hard the model thinks, such as low, medium or high'
-complete -c mem -n "__mem_at 'mem'" -l yes -s y -d 'Allow edits and commands'
+complete -c mem -n "__mem_at 'mem'" -l yes -s y -d 'Allow edits, commands, web pages and all other tools without asking'
 complete -c mem -n "__mem_at 'mem'" -l accept-edits -d 'Allow edits inside the repository'
 complete -c mem -n "__mem_at 'mem'" -l read-only -d 'Allow neither edits nor commands'
+complete -c mem -n "__mem_at 'mem'" -l plan -d 'Read and plan; change nothing until you accept the plan'
+complete -c mem -n "__mem_at 'mem'" -l no-sandbox -l sandbox -d 'Edit and run commands unasked, with no network and no writes outside the work tree'
 complete -c mem -n "__mem_at 'mem'" -l incognito -d 'Read memory, and store nothing'
 complete -c mem -n "__mem_at 'mem'" -l max-steps -x -d 'End a turn after this many replies'
 complete -c mem -n "__mem_at 'mem'" -l json -d 'Print one line of JSON'
@@ -192,6 +205,7 @@ complete -c mem -n "__mem_at 'mem forget'" -l before -x -d 'Erase all from befor
 complete -c mem -n "__mem_at 'mem forget'" -l keep-facts -d 'With --session or --before: keep facts and procedures'
 complete -c mem -n "__mem_at 'mem forget'" -l all -d 'Erase all of this repository\'s memory'
 complete -c mem -n "__mem_at 'mem forget'" -l all-repos -d 'Every repository\'s memory, not just this one\'s'
+complete -c mem -n "__mem_at 'mem forget'" -l local -d 'Erase on this machine alone, and stop syncing that store'
 complete -c mem -n "__mem_at 'mem forget'" -l dry-run -d 'Only show what would go'
 complete -c mem -n "__mem_at 'mem forget'" -l full -d 'Preview every line, not only a screenful'
 complete -c mem -n "__mem_at 'mem forget'" -l yes -s y -d 'Don\'t ask'
@@ -225,6 +239,14 @@ complete -c mem -n "__mem_at 'mem import' -ge 0" -F
 
 complete -c mem -n "__mem_at 'mem export'" -l no-global -d 'Leave out the memory that all repositories share'
 complete -c mem -n "__mem_at 'mem export'" -l help -s h -d 'Show this message and exit'
+
+complete -c mem -n "__mem_at 'mem sync'" -l all-repos -d 'Every repository\'s memory, not just this one\'s'
+complete -c mem -n "__mem_at 'mem sync'" -l yes -s y -d 'If another machine erased a whole store or many sessions, do so here too'
+complete -c mem -n "__mem_at 'mem sync'" -l keep -d 'If it did, keep that memory, and send it back'
+complete -c mem -n "__mem_at 'mem sync'" -l resume -d 'Sync again after `forget --local`'
+complete -c mem -n "__mem_at 'mem sync'" -l full -d 'Read all that the place has, and send everything again'
+complete -c mem -n "__mem_at 'mem sync'" -l json -d 'Print one line of JSON'
+complete -c mem -n "__mem_at 'mem sync'" -l help -s h -d 'Show this message and exit'
 
 complete -c mem -n "__mem_at 'mem view'" -l out -r -F -d 'Write the page to this file, and open nothing'
 complete -c mem -n "__mem_at 'mem view'" -l help -s h -d 'Show this message and exit'
@@ -262,6 +284,18 @@ complete -c mem -n "__mem_at 'mem log'" -l help -s h -d 'Show this message and e
 
 complete -c mem -n "__mem_at 'mem undo'" -l help -s h -d 'Show this message and exit'
 
+complete -c mem -n "__mem_at 'mem trust'" -l yes -s y -d 'Don\'t ask'
+complete -c mem -n "__mem_at 'mem trust'" -l remove -d 'Stop trusting them'
+complete -c mem -n "__mem_at 'mem trust'" -l help -s h -d 'Show this message and exit'
+
+complete -c mem -n "__mem_at 'mem connect'" -l remove -d 'Take mem out of its settings again'
+complete -c mem -n "__mem_at 'mem connect'" -l yes -s y -d 'Don\'t ask'
+complete -c mem -n "__mem_at 'mem connect'" -l help -s h -d 'Show this message and exit'
+complete -c mem -n "__mem_at 'mem connect' -eq 0" -a 'claude codex gemini'
+
+complete -c mem -n "__mem_at 'mem hook'" -l no-quiet -l quiet
+complete -c mem -n "__mem_at 'mem hook'" -l help -s h -d 'Show this message and exit'
+
 complete -c mem -n "__mem_at 'mem doctor'" -l repair -d 'Salvage a damaged database, rebuild the indexes, and make the folders private'
 complete -c mem -n "__mem_at 'mem doctor'" -l online -d 'Also try a tiny tool call with the model'
 complete -c mem -n "__mem_at 'mem doctor'" -l json -d 'Print one line of JSON'
@@ -273,6 +307,12 @@ complete -c mem -n "__mem_at 'mem decrypt'" -l help -s h -d 'Show this message a
 
 complete -c mem -n "__mem_at 'mem completions'" -l help -s h -d 'Show this message and exit'
 complete -c mem -n "__mem_at 'mem completions' -eq 0" -a 'bash zsh fish'
+
+complete -c mem -n "__mem_at 'mem acp'" -l model -s m -x -d 'Any litellm model name'
+complete -c mem -n "__mem_at 'mem acp'" -l yes -s y -d 'Start each session with edits and commands allowed'
+complete -c mem -n "__mem_at 'mem acp'" -l read-only -d 'Allow neither edits nor commands'
+complete -c mem -n "__mem_at 'mem acp'" -l no-sandbox -l sandbox -d 'Edit and run commands unasked, with no network and no writes outside the work tree'
+complete -c mem -n "__mem_at 'mem acp'" -l help -s h -d 'Show this message and exit'
 
 complete -c mem -n "__mem_at 'mem core' -eq 0" -a edit -d 'Open core in your editor'
 complete -c mem -n "__mem_at 'mem core' -eq 0" -a path -d 'Print where the core file is'

@@ -32,7 +32,7 @@ EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 
 NO_MODEL_ADVICE = """\
 For a hosted model, set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY.
-For Ollama, run: mem config set model ollama_chat/NAME
+For Ollama, run `mem config set model ollama_chat/NAME`.
 For any OpenAI-compatible server, set MEM_API_BASE to its URL and MEM_MODEL to the model's name."""
 
 # By name, and not every `*_API_KEY`: a project's own tests may need the key to its payment service.

@@ -15,7 +15,8 @@ MANY = 50
 
 def forget(
     what: Annotated[
-        list[str] | None, Argument(metavar="ID|PHRASE", help="Whole words, in any case, spacing or markup.")
+        list[str] | None,
+        Argument(metavar="ID|PHRASE", help="The id of a memory, or whole words in any case, spacing or markup."),
     ] = None,
     substring: Annotated[bool, Option("--substring", help="Match the phrase inside longer words too.")] = False,
     session: Annotated[str | None, Option("--session", metavar="SESSION", help="Erase a whole session.")] = None,

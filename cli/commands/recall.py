@@ -24,7 +24,8 @@ def recall(
     query: Annotated[
         list[str],
         Argument(
-            metavar="QUERY", help="Words, a question or a whole bug report. With -, one a line from standard input."
+            metavar="QUERY",
+            help="Words, a question or a whole bug report. With -, each line of standard input is a query.",
         ),
     ],
     k: Annotated[int, Option("-k", min=1, max=MOST, metavar="N", help="How many hits.")] = 10,

@@ -1,5 +1,6 @@
 """The subcommands, by name."""
 
+import re
 from collections.abc import Iterable
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -59,7 +60,15 @@ def build(names: Iterable[str] = COMMANDS) -> "Typer":
         module, _, attribute = COMMANDS[name].partition(".")
         command = getattr(import_module(f"cli.commands.{module}"), attribute)
         if isinstance(command, Typer):
-            app.add_typer(command, name=name)
+            # Without a help of its own, a group has that of its callback.
+            described = command.registered_callback and command.registered_callback.callback
+            help = described.__doc__ if described else command.info.help
+            app.add_typer(command, name=name, short_help=_summary(help))
         else:
-            app.command(name, hidden=name in HIDDEN)(command)
+            app.command(name, hidden=name in HIDDEN, short_help=_summary(command.__doc__))(command)
     return app
+
+
+def _summary(help: str | None) -> str:
+    """The first sentence. Left to itself, Typer would cut it at the edge of the screen."""
+    return re.split(r"(?<=\.)\s", help or "", maxsplit=1)[0]

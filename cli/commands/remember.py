@@ -20,7 +20,7 @@ WAITING = "It waits for the user: `mem review`."
 
 
 def remember(
-    text: Annotated[list[str], Argument(metavar="TEXT", help="The fact. With -, standard input.")],
+    text: Annotated[list[str], Argument(metavar="TEXT", help="The fact. With -, it is read from standard input.")],
     core: Annotated[bool, Option("--core", help="Put it in core, which is in every request.")] = False,
     section: Annotated[str | None, Option(metavar="NAME", help="With --core: the heading to put it under.")] = None,
     never_run: Annotated[
@@ -61,12 +61,12 @@ def remember(
         memory.warm()
         if not (replaces or as_json):
             for near in memory.neighbours(said, besides=hit.id):
-                note(f"If this corrects {near.id} ({one_line(near.text, 60)}), add --replaces {near.id}.")
+                note(f"If this corrects {near.id} ({one_line(near.text, 60)}), run it again with --replaces {near.id}.")
         wrap_up(memory)
 
 
 def retire(
-    id: Annotated[str, Argument(metavar="FACT")],
+    id: Annotated[str, Argument(metavar="FACT", help="The id of the fact.")],
     at: Annotated[str | None, Option(metavar="DATE", help="When it ended, if not now.")] = None,
     as_json: Json = False,
 ) -> None:

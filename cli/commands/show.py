@@ -41,7 +41,7 @@ def sessions(
 
 
 def show(
-    id: Annotated[str, Argument(metavar="ID", help="Of a memory or a session, or the hash of a commit.")],
+    id: Annotated[str, Argument(metavar="ID", help="The id of a memory or a session, or the hash of a commit.")],
     as_json: Json = False,
 ) -> None:
     """Show a memory with its sources and history, or a session."""

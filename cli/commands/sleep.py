@@ -18,7 +18,7 @@ def sleep(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Learn facts, corrections and procedures from sessions that have not been slept on."""
+    """Learn facts, corrections and procedures from the sessions that are new since the last run."""
     from agent import sleep as sleeping
     from agent.events import Notice, Remembered, Replied, Retrying, Usage
     from agent.llm.model import DEFAULT_WINDOW

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def undo() -> None:
-    """Put back the files that the last turn changed. Again: the turn before."""
+    """Put back the files that the last turn changed. Run it again to go back one more turn."""
     from agent.workspace.undo import undo_and_tell
 
     with open_memory() as memory:

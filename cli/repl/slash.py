@@ -23,7 +23,7 @@ DESCRIPTION_CHARACTERS = 100
 KEYS = {
     "@file": "Attach a file",
     "!command": "Run a command; the model sees its output",
-    "Alt-Enter": "New line, as is \\ before Enter",
+    "Alt-Enter": "Start a new line; so does \\ before Enter",
     "Ctrl-R": "Search what you typed before",
     "Enter": "While it works: queue a message for its next step",
     "Up": "Take back what is queued",
@@ -31,7 +31,7 @@ KEYS = {
     "Shift-Tab": "Switch between asking, accepting edits and planning",
 }
 SHARED = {
-    "core": "Show core memory, or edit, log, revert",
+    "core": "Show core memory; also /core edit, log and revert",
     "recall": "Search memory",
     "list": "List the facts that hold",
     "remember": "Save a fact; with --core, a line of core",

@@ -1,4 +1,4 @@
-"""All of memory as JSON Lines, and back. docs/export.md describes the format.
+"""All of memory as JSON Lines, and back. docs/importing.md describes the format.
 
 This file imports nothing: the records need pydantic, which only an export or an import should pay for.
 """

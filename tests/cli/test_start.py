@@ -59,3 +59,7 @@ def test_no_library_keeps_telemetry_or_anything_else_in_the_users_home(mem):
     run(mem, "-p", "The logo should be teal.")
     assert list(mem.home.rglob("chroma.sqlite3"))
     assert list((mem.folder / "home").iterdir()) == []
+
+
+def test_the_help_cuts_no_commands_summary(mem):
+    assert "..." not in mem("--help").partition("Commands:")[2]

@@ -189,7 +189,7 @@ class Assistant:
 
     def rewind(self, message: Message, *, files: bool) -> list[Undone]:
         """Go back to just before one of them. The result has the files that were put back, for each turn."""
-        from agent.workspace.rewind import rewind
+        from agent.rewind import rewind
 
         if files and sum(point.seq >= message.seq for point in self.rewind_points()) > UNDO_TURNS:
             self.warn(f"Undo keeps the last {UNDO_TURNS} turns that changed files. Any earlier change stays.")

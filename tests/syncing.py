@@ -94,7 +94,7 @@ def batches_in(folder):
 def plain_text_in(folder):
     """All that someone who has the key can read there."""
     texts = []
-    for key in keys.keys_of(Folder(folder), KEY):
+    for key in keys.keys_of(Folder(folder), KEY).own:
         for name in ("global", "repository shop"):
             for path in (folder / "mem-sync" / key.name(name)).glob("*"):
                 texts += _lines_of(key.decrypt(path.read_bytes(), f"{name} {path.name[:33]}"))

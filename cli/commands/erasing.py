@@ -27,6 +27,8 @@ def erase(target: Target, *, dry_run: bool, full: bool, yes: bool, most: int | N
         if not plan:
             is_by_word = target.phrase and not target.substring
             hint = " Phrases match whole words; --substring matches inside them." if is_by_word else ""
+            if memory.has_synced and not target.local:
+                hint += " If it is on another machine, run `mem sync` first, or forget it there."
             raise MemError(f"Nothing in memory matches, so nothing was erased.{hint}")
         if dry_run:
             if as_json:

@@ -1,5 +1,6 @@
 """`mem sync`"""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,7 +12,7 @@ from cli.commands.options import AllRepos, Json
 from cli.ui import keyboard
 from cli.ui.console import counted, note, print_json, say, warn
 from memory import InputError, Memory
-from memory.sync import Answer, Synced, SyncSettings, WideErasure, not_yet_erased
+from memory.sync import Answer, Synced, SyncSettings, WideErasure, WrongKeyError, not_yet_erased
 
 if TYPE_CHECKING:
     from memory.sync.run import Options
@@ -59,22 +60,32 @@ def show_machines_behind(names: tuple[str, ...]) -> None:
 
 
 def _run(memory: Memory, settings: SyncSettings, options: "Options") -> Synced:
-    from memory.sync import keys
-
-    key = settings.key or keys.from_keyring()
-    typed = _ask_for_key() if not key and keyboard.can_ask() else None
-    settings = replace(settings, key=key or typed)
-    result = memory.sync(settings, options)
-    if typed and keys.keep_in_keyring(typed):
-        note("The sync key is in the OS keyring.")
-    elif typed:
-        warn("There is no OS keyring to keep the sync key in. Set MEM_SYNC_KEY, so that mem can sync by itself.")
+    settings, result = _with_key(memory, settings, options)
     answers = {erasure.id: _ask_about(erasure) for erasure in result.waiting} if keyboard.can_ask() else {}
     if set(answers.values()) <= {Answer.WAIT}:
         return result
     rest = memory.sync(settings, replace(options, decide=lambda erasure: answers.get(erasure.id, Answer.WAIT)))
     sums = {name: getattr(result, name) + getattr(rest, name) for name in ("sent", "received", "erased", "conflicts")}
     return replace(rest, **sums)
+
+
+def _with_key(memory: Memory, settings: SyncSettings, options: "Options") -> tuple[SyncSettings, Synced]:
+    """In a terminal, a key that is missing, or that the keyring has wrong, is asked for."""
+    from memory.sync import keys
+
+    if settings.key or not keyboard.can_ask():
+        return settings, memory.sync(settings, options)
+    if kept := keys.from_keyring():
+        with suppress(WrongKeyError):
+            return replace(settings, key=kept), memory.sync(replace(settings, key=kept), options)
+        warn("The sync key in the OS keyring is not this place's.")
+    settings = replace(settings, key=(typed := _ask_for_key()))
+    result = memory.sync(settings, options)
+    if keys.keep_in_keyring(typed):
+        note("The sync key is in the OS keyring.")
+    else:
+        warn("There is no OS keyring to keep the sync key in. Set MEM_SYNC_KEY, so that mem can sync by itself.")
+    return settings, result
 
 
 def _ask_for_key() -> str:
@@ -105,6 +116,8 @@ def _show(result: Synced, as_json: bool) -> None:
     if as_json:
         print_json(result)
         return
+    if result.is_new_place:
+        say("The place was empty, and is now set up. Give your other machines the same sync_url and the same key.")
     if result.sent or result.received:
         say(f"Sent {counted(result.sent, 'change')}, and received {result.received:,}.")
     else:

@@ -1,4 +1,4 @@
-"""Hashes by which another machine finds a forgotten phrase or core line in its own text, without being told it."""
+"""Hashes by which another machine finds a forgotten phrase, fact or core line in its text, without being told it."""
 
 import hmac
 import html
@@ -11,6 +11,7 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from memory.forget.matching import MARKUP, WORD
+from memory.text.words import canonical
 
 BLANK = "x"
 ESCAPED = re.compile(r"(?:\\+u[0-9a-f]{4})+", re.IGNORECASE)
@@ -28,18 +29,23 @@ class Clues:
     lengths: tuple[int, ...] = ()
     """Of its words."""
     substring: bool = False
+    facts: tuple[str, ...] = ()
+    """The hashes of the texts that were named by their id. Another machine may have saved the same under another."""
 
     @staticmethod
-    def of(phrase: str | None, lines: Iterable[str], *, substring: bool = False) -> "Clues":
+    def of(phrase: str | None, lines: Iterable[str], *, substring: bool = False, facts: Iterable[str] = ()) -> "Clues":
         key, phrase = os.urandom(16).hex(), _lower(phrase or "")
         hashes = tuple(_hash(key, line) for line in lines)
         if not (words := WORD.findall(phrase)):
-            return Clues(key, hashes)
+            return Clues(key, hashes, facts=tuple(_hash(key, canonical(text)) for text in facts))
         shape = WORD.sub(lambda word: BLANK * len(word[0]), phrase)
         return Clues(key, hashes, _hash(key, " ".join(words)), shape, tuple(map(len, words)), substring)
 
     def has_line(self, item_key: str) -> bool:
         return _hash(self.key, item_key) in self.lines
+
+    def has_fact(self, text: str) -> bool:
+        return _hash(self.key, canonical(text)) in self.facts
 
     def phrase_in(self, texts: Iterable[str]) -> str | None:
         """The phrase, if one of these texts has its words."""

@@ -55,13 +55,14 @@ def record(stores: Stores, plan: Plan) -> None:
         if target.local and part:
             db.put(sync.STOPPED, "yes")
         if sync.is_joined(db) and (part or is_searched):
+            phrase, facts = target.phrase if is_searched else None, plan.named if target.id and not target.local else ()
             notice = replace(
                 notice_of(part, part.cuts.values(), part.pending, now()),
                 sessions=frozenset(plan.sessions if is_repo else ()),
                 named=target.id if target.id in {*part.cuts, *part.pending} else None,
                 keep_facts=target.keep_facts,
                 needs_yes=target.everything or target.before is not None,
-                clues=Clues.of(target.phrase if is_searched else None, part.core_items, substring=target.substring),
+                clues=Clues.of(phrase, part.core_items, substring=target.substring, facts=facts),
             )
             if is_searched:
                 before = target.before and target.before.astimezone()

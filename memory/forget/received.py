@@ -82,6 +82,7 @@ class Received:
     def _work_out(self) -> None:
         plan, part = self.plan, self._part
         self._select_own_matches()
+        self._select_twins()
         self._select_core(later := self._later_core_items())
         if self._arrived:
             self._select_summaries(self._arrived)
@@ -116,6 +117,15 @@ class Received:
         if self._arrived:
             part.prompts, part.snapshots, part.rules = set(), set(), []
         part.sources.clear()
+
+    def _select_twins(self) -> None:
+        clues = self._notice.clues
+        if clues and clues.facts:
+            arrived = self._arrived
+            found = self._entries(arrived.ids).values() if arrived else erasure.entries_of_kind(self._db, SAVED_KINDS)
+            twins = {entry.id for entry in found if entry.kind in SAVED_KINDS and clues.has_fact(entry.text)}
+            for id in sorted(twins - self._out_of_reach(twins) - {self._notice.named}):
+                select.select_id(self.plan, id)
 
     def _select_core(self, later: Collection[str]) -> None:
         part, notice = self._part, self._notice

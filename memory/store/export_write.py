@@ -127,7 +127,8 @@ def is_rewound(db: Database, seq: int) -> bool:
 def mark_rewound(db: Database, seq: int) -> None:
     """This message alone: those that follow it here may have been said on this side."""
     db.run("INSERT INTO journal (entry, thread) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET thread = ?2", seq, REWOUND)
-    db.run("UPDATE entries SET searchable = 0 WHERE seq = ?", seq)
+    # Without its import key, it comes in anew if its branch of a transcript goes on after all.
+    db.run("UPDATE entries SET searchable = 0, import_key = NULL WHERE seq = ?", seq)
 
 
 def add_shown(db: Database, seq: int, shown: Iterable[Showing]) -> None:

@@ -3,8 +3,9 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 
-from memory.store import entries
+from memory.store import entries, sync
 from memory.store.database import AMONG, Database, listed
 from memory.system.clock import now, stamp
 from memory.types import Entry
@@ -88,23 +89,28 @@ def move_sections(db: Database, seqs: Sequence[int], ref: str, files: Sequence[s
             entries.add_files(db, seq, files)
 
 
-def drop(db: Database, seqs: Iterable[int]) -> None:
-    """Delete unindexed sections. One that a fact or an answer cites is closed instead, and can still be shown."""
-    given = listed(seqs)
+def drop(db: Database, seqs: Sequence[int]) -> None:
+    """Delete unindexed sections. One that a fact or an answer cites is closed instead, and can still be shown.
+
+    A store that syncs closes them all, which is how the other machines learn of it.
+    """
+    if not sync.is_joined(db):
+        db.run(
+            f"""
+            DELETE FROM entries WHERE seq {AMONG}
+              AND NOT EXISTS (SELECT 1 FROM sources WHERE source = entries.id)
+              AND NOT EXISTS (SELECT 1 FROM shown WHERE memory = entries.id)
+            """,
+            listed(seqs),
+        )
+    close(db, seqs, now())
+
+
+def close(db: Database, seqs: Iterable[int], end: datetime) -> None:
     db.run(
-        f"""
-        DELETE FROM entries WHERE seq {AMONG}
-          AND NOT EXISTS (SELECT 1 FROM sources WHERE source = entries.id)
-          AND NOT EXISTS (SELECT 1 FROM shown WHERE memory = entries.id)
-        """,
-        given,
-    )
-    db.run(
-        f"""
-        UPDATE entries SET searchable = 0, import_key = NULL, valid_to = ?
-        WHERE seq {AMONG}
-        """,
-        *(stamp(now()), given),
+        f"UPDATE entries SET searchable = 0, import_key = NULL, valid_to = ? WHERE seq {AMONG}",
+        stamp(end),
+        listed(seqs),
     )
 
 

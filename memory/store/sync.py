@@ -131,6 +131,11 @@ def add_machines(db: Database, heard_of: dict[str, Machine]) -> None:
     db.put(MACHINES, json.dumps({id: [machine.name, sorted(machine.erasures)] for id, machine in known.items()}))
 
 
+def pending_like(db: Database, fingerprint: str) -> str | None:
+    id: str | None = db.value("SELECT id FROM pending WHERE fingerprint = ?", fingerprint)
+    return id
+
+
 def import_keys(db: Database, ids: Iterable[str]) -> dict[str, str]:
     """By id, of those that have one. Machines that imported the same record gave it different ids."""
     rows = db.rows(f"SELECT id, import_key FROM entries WHERE id {AMONG} AND import_key NOT NULL", listed(ids))

@@ -24,6 +24,10 @@ class SyncError(MemError):
     """The place or the key is not as it has to be. Nothing is lost, and a later sync goes on from here."""
 
 
+class WrongKeyError(SyncError):
+    """The place was set up with another passphrase."""
+
+
 @dataclass(frozen=True)
 class SyncSettings:
     url: str = field(repr=False)
@@ -72,6 +76,10 @@ class Synced:
     """For each store that was not synced, why not."""
     not_synced: tuple[str, ...] = ()
     """The machines that have not synced since something was forgotten."""
+    is_new_place: bool = False
+    """No machine had synced through it."""
+    other_keys: tuple[str, ...] = ()
+    """The key files of machines that began with another passphrase, before this one's had been copied to them."""
 
     @property
     def warnings(self) -> list[str]:
@@ -91,7 +99,12 @@ class Synced:
             "stays so, run `mem sync --full` on the machine that wrote it, or delete it if none did:"
         )
         names = "".join(f"\n  {name}" for name in self.unreadable)
-        return [*conflicts, *waiting, *([unreadable + names] if names else [])]
+        other_keys = [
+            "Another machine has set up this place with another key, so the two don't sync. Use the same MEM_SYNC_KEY "
+            f"on both. If that is this machine's, then delete {file}."
+            for file in self.other_keys
+        ]
+        return [*conflicts, *waiting, *other_keys, *([unreadable + names] if names else [])]
 
 
 def not_yet_erased(machines: Iterable[str]) -> str:

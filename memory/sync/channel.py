@@ -65,5 +65,15 @@ class Channel:
                 self._remote.delete(key.name(self._name), names)
         self.files = [file for file in self.files if file.id not in ids]
 
+    @property
+    def folders(self) -> list[str]:
+        """What the place knows it by."""
+        return [key.name(self._name) for key in self.keys]
+
+    def delete_from(self, folder: str, ids: Collection[str]) -> None:
+        """From another channel's folder."""
+        if names := [name for name in self._remote.sizes(folder) if (parts := NAME.match(name)) and parts[1] in ids]:
+            self._remote.delete(folder, names)
+
     def describe(self, file: File) -> str:
         return self._remote.describe(file.key.name(self._name), file.name)

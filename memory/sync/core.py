@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from difflib import SequenceMatcher
 from functools import cache
-from itertools import groupby, takewhile
+from itertools import chain, groupby, product, takewhile
 
 from pydantic import TypeAdapter
 
@@ -82,11 +82,12 @@ def current(store: Store) -> State:
     if _head_after_hand_edit(store) == before.revision:
         return before
     since = list(takewhile(lambda old: old.number >= before.revision, core_revisions.newest_first(store.db)))
-    keys = [[piece.key for piece in pieces_of(revision.text)] for revision in since] or [[]]
+    pieces = [pieces_of(revision.text) for revision in since] or [[]]
+    keys = [[piece.key for piece in each] for each in pieces]
     # One that was gone in between, as after a forget, has been added anew.
     kept = {key: line for key, line in before.lines.items() if all(key in each for each in keys)}
     lines = {key: kept.get(key) or Line() for key in keys[0]}
-    for old, new in _edits(list(before.lines), keys[0]):
+    for old, new in _edits(list(before.lines), keys[0], {piece.key: piece.text for piece in chain(*pieces)}):
         lines[new] = replace(lines[new], slot=before.lines[old].slot)
     removed = before.removed.union(*(line.tags for key, line in before.lines.items() if key not in kept))
     added = sum(not piece.is_heading and piece.key not in kept for piece in pieces_of(store.core.text_to_edit()))
@@ -165,12 +166,21 @@ def _conflicts(pieces: Sequence[Piece], lines: dict[str, Line], new: Iterable[st
     return [tuple(versions[slot]) for slot in slots if len(versions[slot]) > 1]
 
 
-def _edits(before: list[str], after: list[str]) -> Iterable[tuple[str, str]]:
-    """Each key that went, with the new one that stands in its place."""
+def _edits(before: list[str], after: list[str], texts: dict[str, str]) -> Iterable[tuple[str, str]]:
+    """Each key that went, with the new one that stands in its place. Of several there, the most alike are paired."""
+    words = {key: set(text.lower().split()) for key, text in texts.items()}
+
+    def likeness(pair: tuple[str, str]) -> float:
+        old, new = (words.get(key, set()) for key in pair)
+        return len(old & new) / len(old | new | {""})
+
     for action, start, stop, new_start, new_stop in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
         if action == "replace":
-            gone = (key for key in before[start:stop] if key not in after)
-            yield from zip(gone, (key for key in after[new_start:new_stop] if key not in before), strict=False)
+            paired = set(before) & set(after)
+            for pair in sorted(product(before[start:stop], after[new_start:new_stop]), key=likeness, reverse=True):
+                if paired.isdisjoint(pair):
+                    paired.update(pair)
+                    yield pair
 
 
 def _those_with(piece: Piece, newest_first: Iterable[Revision]) -> Iterable[Revision]:

@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 from memory.home.encryption_key import KEYRING_SERVICE
-from memory.sync import SyncError
+from memory.sync import SyncError, WrongKeyError
 from memory.sync.remote import Remote
 
 CHANNEL = "keys"
@@ -30,6 +30,12 @@ KEYRING_NAME = "sync"
 class Key:
     for_data: bytes = field(repr=False)
     for_names: bytes = field(repr=False)
+    passphrase: str = field(repr=False)
+    salt: str
+
+    def with_salt(self, salt: str) -> "Key":
+        """The key that the same passphrase gives in another place."""
+        return _derived(self.passphrase, salt.encode())
 
     def name(self, text: str) -> str:
         """Stands for `text` in the place, which can't tell from it what that is."""
@@ -46,17 +52,29 @@ class Key:
         return None
 
 
-def keys_of(remote: Remote, passphrase: str) -> list[Key]:
-    """The first is written with. There are several if two machines each began before a folder had been copied."""
+@dataclass(frozen=True)
+class Keys:
+    """A place has several if two machines each began before a folder had been copied."""
+
+    own: list[Key]
+    """Those that the passphrase gives. The first is written with."""
+    is_new: bool = False
+    """The place was empty."""
+    foreign: tuple[str, ...] = ()
+    """The key files of another passphrase."""
+
+
+def keys_of(remote: Remote, passphrase: str) -> Keys:
     files = [KEY_FILE.fullmatch(remote.read(CHANNEL, name) or b"") for name in sorted(remote.sizes(CHANNEL))]
     if any(int(file[1]) > VERSION for file in files if file):
         raise SyncError("A newer mem has set up this place, so nothing was synced. Upgrade mem on this machine.")
     salts = [match.groups() for file in files if file and (match := SALT_AND_CHECK.fullmatch(file[2]))]
     keys = [key for salt, check in salts if (key := _derived(passphrase, salt)).name("check").encode() == check]
     if keys:
-        return list(dict.fromkeys(keys))
+        others = {salt.decode() for salt, _ in salts} - {key.salt for key in keys}
+        return Keys(list(dict.fromkeys(keys)), foreign=tuple(remote.describe(CHANNEL, salt) for salt in sorted(others)))
     if salts:
-        raise SyncError("The sync key is wrong, so nothing was synced. Set MEM_SYNC_KEY as on your other machines.")
+        raise WrongKeyError("The sync key is wrong, so nothing was synced. Set MEM_SYNC_KEY as on your other machines.")
     if files or set(remote.channels()) - {CHANNEL}:
         raise SyncError(
             f"The key file is missing, half copied or damaged, so nothing was synced: {remote.describe(CHANNEL, '*')}. "
@@ -65,7 +83,7 @@ def keys_of(remote: Remote, passphrase: str) -> list[Key]:
     salt = os.urandom(16).hex()
     key = _derived(passphrase, salt.encode())
     remote.add(CHANNEL, salt, f"mem-sync {VERSION} {salt} {key.name('check')}\n".encode())
-    return [key]
+    return Keys([key], is_new=True)
 
 
 def from_keyring() -> str | None:
@@ -90,4 +108,4 @@ def _derived(passphrase: str, salt: bytes) -> Key:
     # Systems differ in how a typed accent is spelled.
     secret = unicodedata.normalize("NFC", passphrase).encode(errors="surrogateescape")
     material = Scrypt(salt, length=64, n=SCRYPT_COST, r=8, p=1).derive(secret)
-    return Key(material[:32], material[32:])
+    return Key(material[:32], material[32:], passphrase, salt.decode())

@@ -50,7 +50,7 @@ class Inbox:
 
 def new_notices(link: Link, batch: Batch) -> list[Notice]:
     known = set(sync.erasure_ids(link.store.db))
-    return [unsealed(notice, link.channel.keys) for notice in batch.head.notices if notice.id not in known]
+    return [unsealed(notice, link.channel.keys[0]) for notice in batch.head.notices if notice.id not in known]
 
 
 class Receiver:
@@ -139,7 +139,7 @@ class Receiver:
         if arrived.texts:
             for notice in notices.of_store(self._db, besides=batch.head.knows):
                 if not notice.restored:
-                    opened = unsealed(notice, self._link.channel.keys)
+                    opened = unsealed(notice, self._link.channel.keys[0])
                     Received(self._stores, self._store, opened, {}, arrived).carry_out(self._beside)
 
     def _erase(self, received: Received) -> None:

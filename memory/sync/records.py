@@ -6,16 +6,18 @@ from dataclasses import asdict, replace
 from datetime import datetime
 from functools import cached_property
 
+from memory import index
 from memory.export.id_map import IdMap
 from memory.export.merge_entries import EntryMerge
 from memory.export.reading import UnsoundError, record_of, write_of
 from memory.facts.lifecycle import SAVED_KINDS
 from memory.forget.received import Arrived
 from memory.home.stores import Stores
-from memory.store import entries, erasure, export_read, export_write, facts, journal, pending, sync
+from memory.store import entries, erasure, export_read, export_write, facts, imports, journal, pending, sync
 from memory.store.export_records import EntryRecord, LogRecord, PendingRecord, Quote, SessionRecord, Step
 from memory.sync.facts import settle_end, settle_twins
-from memory.types import Anchor, Scope, Source
+from memory.system.clock import now
+from memory.types import Anchor, Kind, Scope, Source
 from memory.writes import operations
 
 
@@ -52,6 +54,7 @@ class RecordMerge:
         """By the batch's id, this store's, for what both machines imported."""
         self._met: set[str] = set()
         self._facts: list[str] = []
+        self._withdrawn: list[str] = []
         self._ends: list[tuple[str, datetime, str | None]] = []
         self._sessions: dict[str, SessionRecord] = {}
         self._maybe_empty: set[str] = set()
@@ -96,6 +99,8 @@ class RecordMerge:
                 erasure.drop_what_is_empty(self._db, self._maybe_empty)
         for id in self._facts:
             settle_twins(self._db, id)
+        for id in self._withdrawn:
+            sync.mark(self._db, id)
 
     def _is_restored(self, record: EntryRecord | PendingRecord) -> bool:
         return record.id in self._restored or (isinstance(record, EntryRecord) and record.import_key in self._restored)
@@ -110,10 +115,20 @@ class RecordMerge:
         if record.anchors and record.id in ids.here and self._is_latest:
             # A fact that was confirmed there cites the code as it is now.
             facts.set_anchors(self._db, record.id, [Anchor(**asdict(anchor)) for anchor in record.anchors])
-        if record.valid_to:
+        if record.valid_to and record.kind is Kind.DOCUMENT:
+            self._end_section(record.id, record.valid_to)
+        elif record.valid_to:
             self._ends.append((record.id, record.valid_to, record.replaced_by))
         if record.kind in SAVED_KINDS:
             self._facts.append(record.id)
+
+    def _end_section(self, id: str, end: datetime) -> None:
+        """Its document has been edited. A copy that this machine imported itself has another id, and stays."""
+        held, seq = entries.find(self._db, id), entries.seq_of(self._db, id)
+        if held and seq and not held.valid_to:
+            index.remove(self._db, [seq])
+            imports.close(self._db, [seq], end)
+            self.changed.add(id)
 
     def _add_session(self, entry: EntryRecord, ids: _Ids) -> None:
         """Only once it has something to hold. It may have been emptied here, and have gone on there."""
@@ -146,6 +161,12 @@ class RecordMerge:
         is_decided = record.id in self._decided or any(entries.seq_of(store.db, record.id) for store in self._stores)
         if is_decided or (erasure.has_tombstone(self._db, [record.id]) and not ids.include_forgotten):
             return
+        if (twin := sync.pending_like(self._db, record.fingerprint)) and twin != record.id:
+            # Two machines proposed the same. All keep the one with the lesser id, so that one decision settles it.
+            self._withdrawn.append(spare := max(twin, record.id))
+            self._add_decision(LogRecord(self._scope, now(), "withdraw", spare))
+            if spare == record.id:
+                return
         write = write_of(record)
         write = replace(write, sources=tuple(ids.sources_here(write.sources)))
         if export_write.add_pending(self._db, record, operations.to_json(write)):

@@ -48,7 +48,9 @@ def sync(stores: Stores, settings: SyncSettings, options: Options) -> Synced:
         raise SyncError("There is no sync key. Set MEM_SYNC_KEY to a passphrase, or run `mem sync` in a terminal.")
     result = Synced()
     with locked(stores.place.home / LOCK_FILE), remote.opened(settings.url) as place, ExitStack() as others:
-        links = _Links(place, keys.keys_of(place, passphrase), settings, options, result)
+        found = keys.keys_of(place, passphrase)
+        result.is_new_place, result.other_keys = found.is_new, found.foreign
+        links = _Links(place, found.own, settings, options, result)
         repos = [stores, *(map(others.enter_context, map(closing, _other_repos(stores))) if options.all_repos else ())]
         wanted = [*((each, Scope.REPO) for each in repos), (stores, Scope.GLOBAL)]
         # All is read before anything is merged, so that a newer format or another project changes nothing.
@@ -136,6 +138,7 @@ def _send(own: Link, options: Options, result: Synced) -> None:
         return
     result.sent += sending.send(own, whole=options.full)
     sending.delete_covered(own)
+    sending.leave_old_channel(own)
     known = state.batches(own.store.db)
     result.unreadable += own.channel.foreign
     result.unreadable += [own.channel.describe(file) for file in own.channel.files if file.id not in known]

@@ -1,7 +1,6 @@
 """Keeping a notice's hashes under the sync key. Without that, a short phrase could be found by guessing."""
 
 from base64 import b64decode, b64encode
-from collections.abc import Iterable
 from dataclasses import replace
 
 from pydantic import TypeAdapter
@@ -22,11 +21,13 @@ def seal_all(db: Database, key: Key) -> None:
     for notice in notices.of_store(db, besides=sync.sealed_erasures(db)):
         if notice.clues:
             sealed = b64encode(key.encrypt(_CLUES.dump_json(notice.clues), PURPOSE)).decode()
-            notices.put(db, replace(notice, clues=None, sealed=sealed))
+            notices.put(db, replace(notice, clues=None, sealed=f"{key.salt} {sealed}"))
 
 
-def unsealed(notice: Notice, keys: Iterable[Key]) -> Notice:
-    """One from before the user changed the key or the place has only its ids."""
-    opened = (key.decrypt(b64decode(notice.sealed), PURPOSE) for key in keys) if notice.sealed else ()
-    clues = next(filter(None, opened), None)
+def unsealed(notice: Notice, key: Key) -> Notice:
+    """It names its salt, and so outlasts a change of place. One from before a change of passphrase has only its ids."""
+    if not notice.sealed:
+        return notice
+    salt, sealed = notice.sealed.split()
+    clues = key.with_salt(salt).decrypt(b64decode(sealed), PURPOSE)
     return replace(notice, clues=_CLUES.validate_json(clues)) if clues else notice

@@ -7,7 +7,7 @@ from itertools import chain
 from memory.export.writing import line_of
 from memory.forget import notices
 from memory.forget.notices import Notice
-from memory.store import entries, export_read, sync
+from memory.store import entries, erasure, export_read, sync
 from memory.store.database import Database
 from memory.store.export_records import EntryRecord, LogRecord, PendingRecord
 from memory.store.sync import Machine
@@ -21,6 +21,7 @@ from memory.types import Scope
 MOST_FILES = 500
 ANNOUNCED = "sync announced"
 """Who sent this store's last batch, and in which epoch. An empty batch tells the others that an erasure is done."""
+FOLDERS = "sync folders"
 
 
 def send(link: Link, *, whole: bool) -> int:
@@ -46,6 +47,8 @@ def send(link: Link, *, whole: bool) -> int:
         core.mark_sent(link.store)
         db.put(ANNOUNCED, announced)
         erasures = sync.mark_erasures_sent(db, head.knows)
+    if erasures:
+        erasure.empty_log(db)  # Until then, the file has their hashes as they were before they were sealed.
     return sum(key.startswith("m_") for key in changes) + unsent_lines + erasures
 
 
@@ -54,6 +57,15 @@ def delete_covered(link: Link) -> None:
     known = sync.batches(link.store.db)
     sound = _sound(link, known)
     link.channel.delete({id for id, batch in known.items() if batch.covered_by in sound})
+
+
+def leave_old_channel(link: Link) -> None:
+    """A repository that is given another name has another channel, and no forget would reach the old one."""
+    db, folders = link.store.db, link.channel.folders
+    if (before := (db.get(FOLDERS) or "").split()) != folders:
+        for folder in set(before) - set(folders):
+            link.channel.delete_from(folder, sync.batches(db))
+        db.put(FOLDERS, " ".join(folders))
 
 
 def _needs_whole(link: Link) -> bool:

@@ -11,6 +11,7 @@ from agent.launch import Launch
 from cli.bootstrap import open_all
 from cli.repl.idle import Background
 from cli.repl.repl import Repl
+from cli.ui import keyboard
 from memory import Memory
 from memory.sync import SyncSettings, keys
 from memory.sync.run import LOCK_FILE
@@ -73,6 +74,18 @@ def test_a_forget_goes_ahead_when_the_place_is_out_of_reach_and_says_so(mem, pla
     mem.set(MEM_SYNC_URL=None)
     mem("sync", code=2)
     assert "sync_url" in mem.err
+
+
+def test_a_terminal_asks_for_a_key_that_the_keyring_has_wrong_and_keeps_the_right_one(mem, place, monkeypatch):
+    assert "was empty" in mem("sync")
+    keyring = {"sync": "stale"}
+    monkeypatch.setattr("keyring.get_password", lambda _, name: keyring.get(name))
+    monkeypatch.setattr("keyring.set_password", lambda _, name, secret: keyring.update({name: secret}))
+    monkeypatch.setattr("getpass.getpass", lambda _: "correct horse")
+    monkeypatch.setattr(keyboard, "can_ask", lambda: True)
+    mem.set(MEM_SYNC_KEY=None)
+    mem("sync")
+    assert keyring == {"sync": "correct horse"}
 
 
 @pytest.fixture

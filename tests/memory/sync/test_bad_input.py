@@ -90,6 +90,14 @@ def test_batches_without_their_key_file_are_waited_for(desk, away):
         away.sync()
 
 
+def test_two_machines_that_each_began_with_their_own_key_are_told(desk, away):
+    away.key = "another"
+    sync(desk, away)
+    deliver(away.url, desk.url)
+    (warning,) = desk.sync().warnings
+    assert "another key" in warning
+
+
 def test_a_mem_that_an_agent_started_cannot_sync(fleet):
     with pytest.raises(InputError, match="Only the user"):
         fleet.add("agent", is_user=False).sync()

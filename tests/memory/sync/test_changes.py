@@ -17,7 +17,8 @@ def test_everything_travels_and_is_sent_only_once(desk, laptop):
     first = desk.sync()
     assert laptop.sync().received >= first.sent - 1 > 0
     assert laptop.state() == desk.state()
-    assert laptop.memory.sleep_queue().of(session).messages[0].text == "Now the footer."
+    here, there = ([each.text for each in one.memory.sleep_queue().of(session).messages] for one in (desk, laptop))
+    assert here == there and "Now the footer." in there and not any("teal" in text for text in there)
     sync(desk, laptop)
     before = batches_in(desk.url)
     assert [(result.sent, result.received) for result in (desk.sync(), laptop.sync())] == [(0, 0), (0, 0)]
@@ -59,6 +60,26 @@ def test_retirements_and_decisions_travel(desk, laptop):
     desk.sync(full=True)
     assert desk.facts() == ["Deploy on Fridays."]
     assert desk.memory.pending() == []
+
+
+def test_what_two_machines_both_proposed_is_decided_once(desk, laptop):
+    for machine in (desk, laptop):
+        machine.propose("Deploy on Fridays.")
+    sync(desk, laptop, desk)
+    (proposal,) = desk.memory.pending()
+    desk.memory.reject(proposal.hit.id)
+    sync(desk, laptop)
+    assert laptop.memory.pending() == []
+
+
+def test_the_section_that_an_edited_document_lost_is_no_longer_found_on_the_other_machine(desk, laptop):
+    document = desk.root / "notes.md"
+    for port in (8000, 9000):
+        document.write_text(f"# API\n\nThe port is {port}.\n\n# Logo\n\nIt is teal.\n")
+        desk.memory.import_paths([document])
+        sync(desk, laptop)
+    (hit,) = laptop.memory.recall("port")
+    assert "9000" in hit.text and laptop.memory.recall("teal")
 
 
 def test_a_fact_that_was_confirmed_against_new_code_is_current_on_the_other_machine(desk, laptop):
@@ -111,12 +132,12 @@ def test_a_removal_from_core_travels_and_a_machine_that_was_away_does_not_undo_i
 def test_two_edits_of_one_core_line_are_both_kept_and_each_machine_is_told_once(desk, laptop):
     desk.memory.remember_in_core("Indent by 2.")
     sync(desk, laptop)
-    desk.edit_core("Indent by 2.", "Indent by 4.")
+    desk.memory.core().path.write_text("## Project\n- Lint first.\n- Indent by 4.\n")
     laptop.edit_core("Indent by 2.", "Indent by 8.")
     desk.sync()
     for machine in (laptop, desk):
         (versions,) = machine.sync().conflicts
-        assert sorted(versions) == sorted(machine.core()) == ["Indent by 4.", "Indent by 8."]
+        assert sorted(versions) == sorted(machine.core())[:2] == ["Indent by 4.", "Indent by 8."]
     assert not laptop.sync().conflicts
 
 

@@ -5,11 +5,13 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from memory import Target
+from memory import Origin, Role, Target
 from memory.forget.clues import Clues
 from memory.forget.matching import pattern_for
 from memory.importers.run import import_paths
+from memory.sessions.journal import SubagentJournal
 from memory.sync import Answer
+from memory.types import Image
 from tests.syncing import batches_in, deliver, plain_text_in, sync
 
 SAID = "The host is zebrafinch. Releases are on Fridays. Lunch is at noon."
@@ -40,6 +42,50 @@ def test_a_machine_erases_its_own_matches_from_before_and_keeps_what_was_said_af
     assert desk.state() == laptop.state()
     assert desk.said() == ["Ask Sam.", "A zebra-finch is a bird."]
     assert (desk.facts(), desk.core()) == (["A zebra-finch is a bird."], ["Feed the zebra-finch."])
+
+
+def test_images_and_a_subagents_messages_go_too(desk, laptop):
+    with closing(desk.memory.journal()) as journal:
+        journal.add(Role.USER, "See zebrafinch.png. Fix it.", Origin.USER, images=[Image("image/png", b"pixels")])
+        SubagentJournal(journal).add(Role.USER, "Find zebrafinch. Be quick.", Origin.INFERRED)
+    sync(desk, laptop)
+    desk.memory.forget("zebrafinch")
+    sync(desk, laptop)
+    assert not laptop.holds("zebrafinch") and not laptop.holds("pixels") and laptop.holds("Be quick.")
+    with closing(laptop.memory.journal(journal.id)) as resumed:
+        assert [message.text for message in resumed.messages] == ["Fix it."]
+
+
+@pytest.mark.parametrize("is_sent", [False, True])
+def test_a_fact_that_is_forgotten_by_its_id_takes_the_other_machines_copy_from_before(desk, laptop, is_sent):
+    sync(desk, laptop)
+    laptop.memory.remember("The code is walrus.")
+    if is_sent:
+        laptop.sync()
+    desk.memory.forget(desk.memory.remember("The code is walrus.").id)
+    desk.sync()
+    assert not desk.holds("walrus")
+    laptop.sync()
+    assert not laptop.holds("walrus") and "walrus" not in plain_text_in(desk.url)
+
+
+def test_a_forget_outlasts_a_sync_into_the_empty_folder_of_an_unplugged_drive(fleet, desk, laptop):
+    desk.memory.remember("The host is zebrafinch.")
+    sync(desk, laptop)
+    laptop.memory.remember("Restart zebrafinch daily.")
+    desk.memory.forget("zebrafinch")
+    desk.url = fleet.new_folder("mount")
+    assert desk.sync().is_new_place
+    desk.url = laptop.url
+    assert not sync(desk, laptop).is_new_place and not laptop.holds("zebrafinch")
+
+
+def test_a_repository_that_is_given_another_name_leaves_nothing_under_its_old_one(desk, laptop):
+    desk.memory.remember("The host is zebrafinch.")
+    desk.sync()
+    desk.repo = laptop.repo = "store"
+    sync(desk, laptop)
+    assert laptop.facts() == ["The host is zebrafinch."] and "zebrafinch" not in plain_text_in(desk.url)
 
 
 def test_what_another_machine_drew_from_it_afterwards_goes_too(desk, laptop):

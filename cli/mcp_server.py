@@ -161,7 +161,7 @@ class Tools:
         character `offset`."""
         id = id.strip()
         with self._opened() as memory:
-            text = quote_hits(memory.transcript(id)) if id.startswith("s_") else _story(memory, id)
+            text = quote_hits(memory.transcript(id, with_rewound=False)) if id.startswith("s_") else _story(memory, id)
         return _part(text or "That session is empty.", max(offset, 0))
 
     def core(self) -> str:

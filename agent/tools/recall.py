@@ -43,7 +43,7 @@ def memory_read(context: MemoryContext, id: str, offset: int = 0) -> Output:
 
 
 def _read_session(context: MemoryContext, id: str, offset: int) -> Output:
-    messages = context.memory.transcript(id)
+    messages = context.memory.transcript(id, with_rewound=False)
     excerpts = context.fitting([_cut(hit, 0, SESSION_EXCERPT) for hit in messages[offset:]])
     page = _page("Messages", offset, offset + len(excerpts), len(messages), excerpts)
     return replace(page, text=f"{page.text} Each is cut to {SESSION_EXCERPT} characters; its own id reads it whole.")

@@ -79,6 +79,7 @@ class Permissions:
         self.approved_call: str | None = None
         """The id of a call that may do what --yes would. It is set anew for each call, since ids can repeat."""
         self._after_plan = Mode.ASK
+        self._yes = "--yes"
         self._rules = rules
         self.ask = ask
         self._root = root
@@ -110,6 +111,7 @@ class Permissions:
     def withdraw_yes(self) -> None:
         """Allow edits at most."""
         self.mode, self._after_plan = (Mode.EDITS if it is Mode.ALL else it for it in (self.mode, self._after_plan))
+        self._yes = "--yes with --no-sandbox"
 
     def require_plan(self, plan: str, call_id: str) -> None:
         """Return only if a person accepts it, which ends plan mode."""
@@ -149,12 +151,12 @@ class Permissions:
         if self.mode is Mode.NOTHING:
             raise ToolError("Refused: this session is read-only. Tell the user what you would change or run instead.")
 
-    def require(self, question: Question, flag: str = "--yes") -> Choice:
+    def require(self, question: Question, flag: str = "") -> Choice:
         """Return only if the user agrees, or has allowed everything."""
         mode = self._after_plan if self.mode is Mode.PLAN else self.mode
         if mode is Mode.ALL or self.approved_call == self._call_id:
             return Choice.ONCE
-        return self.insist(question, f"tell the user that {flag} allows it")
+        return self.insist(question, f"tell the user that {flag or self._yes} allows it")
 
     def insist(self, question: Question, advice: str = "tell the user") -> Choice:
         """Return only if the user agrees, whatever they have allowed."""

@@ -23,7 +23,7 @@ def ask(question: "Question", asker: Asker) -> "Answer":
     _show(question)
     key = asker.choose("Allow?", {"y": "once", **({"a": "always"} if question.always else {}), "n": "no"})
     if key != "n":
-        note("Allowed from now on." if key == "a" else "Allowed once.")
+        note("Allowed from now on." if key == "a" else "Allowed.")
         return Answer(Choice.ALWAYS if key == "a" else Choice.ONCE)
     reason = asker.ask_for_text("What should it do instead? (Enter to skip)")
     note(f"Refused: {reason}" if reason else "Refused.")

@@ -40,10 +40,11 @@ class Sessions(OpenMemory):
         """The id of this worktree's latest session."""
         return sessions.last_in(self.stores.repo.db, self.place.root, besides)
 
-    def transcript(self, session: str) -> list[Hit]:
+    def transcript(self, session: str, *, with_rewound: bool = True) -> list[Hit]:
+        """A model is not to be given what the user took back."""
         from memory.sessions.transcript import hits_of
 
-        return hits_of(self.stores.repo.db, self.session(session).id)
+        return hits_of(self.stores.repo.db, self.session(session).id, with_rewound=with_rewound)
 
     def handover(self, besides: str | None = None) -> Handover | None:
         """Where this worktree's last session stopped."""

@@ -26,6 +26,7 @@ MARKUP = "|".join(
         r"(?:\x1b|\\u001b)\[[\d;]*[mK]",
         r"</?(?:a|b|i|u|p|br|em|strong|span|code|mark)(?:\s[^<>]{0,200})?/?>",
         r"\]\([./#]*[^\W_][^)\s]{0,500}\)",  # Where a Markdown link leads.
+        r"\d{1,9}→",  # A line's number, which a model copied from a file that it read.
     )
 )
 GAP = rf"(?:[^\w\u0300-\u036f\u0900-\u0963\u0981-\u0dff]|_|{MARKUP})"

@@ -66,9 +66,10 @@ def messages_of(stores: Stores, db: Database, session: str, thread: str | None =
     ]
 
 
-def hits_of(db: Database, session: str) -> list[Hit]:
+def hits_of(db: Database, session: str, *, with_rewound: bool) -> list[Hit]:
     """What was said and run, in order."""
-    return [hit_of(db, m.entry) for m in journal.all_messages(db, session) if m.text and m.role is not Role.NOTE]
+    messages = (m for m in journal.all_messages(db, session) if with_rewound or m.thread != REWOUND)
+    return [hit_of(db, m.entry) for m in messages if m.text and m.role is not Role.NOTE]
 
 
 def evidence_of(messages: Sequence[Message], session: str) -> Evidence:

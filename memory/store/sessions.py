@@ -86,7 +86,8 @@ def _titled(db: Database, rows: list[Row]) -> list[Session]:
             f"""
             SELECT substr(text, 1, ?) FROM entries WHERE seq IN (
                 SELECT seq FROM entries WHERE session = (SELECT id FROM sessions WHERE rowid = ?) AND role IS NOT NULL
-                AND NOT erased AND {_NO_THREAD} ORDER BY role != 'user', role != 'assistant', seq LIMIT ?
+                AND role != 'note' AND NOT erased AND {_NO_THREAD}
+                ORDER BY role != 'user', role != 'assistant', seq LIMIT ?
             ) ORDER BY role != 'user', role != 'assistant', seq
             """,
             *(OPENING_CHARACTERS, rowid, OPENING_MESSAGES),

@@ -102,3 +102,9 @@ def test_a_to_do_list_that_another_session_wrote_since_stays(front, memory):
     front().turn("Elsewhere.", *planned("Feed the heron"))
     rewind(user, 0, files=False)
     assert [note.text for note in memory.notes().open()] == ["- [ ] Feed the heron"]
+
+
+def test_the_model_cannot_read_what_was_taken_back_in_its_session(user):
+    rewind(user, 1, files=False)
+    result = user.turn("Look.", call("memory_read", id=user.assistant.journal.id), "Done.")[1].parts[-1].text
+    assert "Start with the heron." in result and "walrus names" not in result

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.conversations import text_of
 from tests.repos import git
 
@@ -21,3 +23,9 @@ def test_a_long_list_is_cut_and_a_detached_head_is_named(start, repo):
         (repo / f"{number}.txt").touch()
     note = start().turn("go")[0].parts[-1].text
     assert "detached" in note and "25 more" in note
+
+
+def test_it_is_never_a_sessions_title(start, memory):
+    with pytest.raises(KeyboardInterrupt):
+        start().turn("again", KeyboardInterrupt())
+    assert memory.sessions()[0].title == "again"

@@ -48,3 +48,11 @@ def test_pages_grow_with_the_window_and_are_never_cut(repo, start):
 
 def test_a_person_is_shown_a_passage_without_its_markers():
     assert without_markers(passage(3, ["a", "b"]) + "\nMore.") == "a\nb\nMore."
+
+
+def test_a_wrapped_phrase_is_forgotten_where_the_model_copied_its_numbers(memory, repo, start):
+    (repo / "plan.txt").write_text("our plan is\nto buy walruses\n")
+    chat, copied = start(), "1→our plan is\n2→to buy walruses"
+    chat.turn("go", call("edit_file", path="plan.txt", old=copied, new="nothing"), f"It said:\n```\n{copied}\n```")
+    memory.forget(Target(phrase="plan is to buy walruses"))
+    assert not any("walruses" in hit.text for hit in memory.transcript(chat.journal.id))

@@ -205,6 +205,13 @@ def test_with_no_sandbox_to_be_had_the_user_is_told_and_asked(repo, tmp_path, mo
     assert user.questions[0].detail == "touch made" and not (repo / "made").exists()
 
 
+def test_after_yes_is_withdrawn_a_refusal_does_not_advise_it_alone(db, repo):
+    workspace = new_workspace(db, repo, Mode.ALL)
+    workspace.permissions.withdraw_yes()
+    with pytest.raises(ToolError, match="--no-sandbox"):
+        run(workspace, "true")
+
+
 def test_the_profile_for_macos_denies_last_and_quotes_its_paths(tmp_path):
     root = new_repo(tmp_path / 'the "shop"')
     *_, protected, pinned, hidden = profile(Policy(root, root / ".git", tmp_path / "t", tmp_path / "m")).split("\n")

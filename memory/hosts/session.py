@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from memory.errors import InputError
 from memory.home.stores import Stores
 from memory.store import core_revisions, facts, hosts
 from memory.store.journal import Shown
@@ -102,7 +103,8 @@ class HostSession:
     def requests(self, count: int) -> list[str]:
         """The user's latest messages, oldest first. They are imported for this once a turn."""
         if not all(each.has_prompt for each in self._transcripts()[-1:]):
-            self.take_in()
+            with suppress(InputError):  # The turn's end tells of a transcript that can't be read.
+                self.take_in()
         return [entry.text for entry in hosts.last_said(self._repo, self._source, self._ref, Role.USER, count)]
 
     def take_in(self, reply: str = "") -> None:

@@ -94,6 +94,14 @@ def test_a_decision_comes_with_the_code_that_it_is_about(mem, host_named):
         assert DECISION in str(answer) if is_about_it else answer == {}, arguments
 
 
+def test_a_transcript_that_cannot_be_read_is_told_and_decisions_still_come(mem, claude):
+    mem.remember(DECISION, "--file", "calc.py::add")
+    claude.transcript.write_text("A format from the future")
+    claude.start()
+    assert DECISION in claude.context(Moment.AFTER_CALL, tool_name="Read", tool_input={"file_path": "calc.py"})
+    assert "no known format" in claude.send(Moment.TURN_END)["systemMessage"]
+
+
 def test_what_a_session_said_comes_back_to_it_only_after_a_compaction(claude):
     claude.prompt(FACT)
     claude.end_turn()

@@ -22,26 +22,34 @@ pytestmark = pytest.mark.skipif(not AGENTS, reason="PYTEST_AGENTS does not name 
 class Agent:
     """Its requests are not held to what mem's own must be."""
 
+    before_prompt = ()
+
     def check(self, request):
         pass
 
-    def ask(self, mem, prompt, *answers):
+    def ask(self, mem, prompt, *answers, flags=()):
         """The last request that it made, as text."""
         self.script.extend([*answers, say("Noted.")])
         environment = os.environ | self.variables | {"PATH": f"{AGENTS}{os.pathsep}{os.environ['PATH']}"}
         options = {"cwd": mem.repo, "env": environment, "input": "", "text": True, "timeout": 300}
-        done = subprocess.run([*self.command, prompt], capture_output=True, check=False, **options)
+        done = subprocess.run(
+            [*self.command, *flags, *self.before_prompt, prompt], capture_output=True, check=False, **options
+        )
         assert done.returncode == 0 and not self.script, done.stdout + done.stderr
         return json.dumps(next(each.body for each in reversed(self.requests) if each.body.get("tools")))
 
 
 class ClaudeCode(Agent, Anthropic):
     name, command = "claude", ("claude", "-p")
+    resuming = ("--continue",)
 
     def set_up(self, home):
         self.variables = {"ANTHROPIC_BASE_URL": self.url, "ANTHROPIC_API_KEY": "made-up"}
         self.variables |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}
         (home / "settings.json").write_text(json.dumps({"permissions": {"allow": ["Bash", "mcp__mem"]}}))
+
+    def compact(self, mem):
+        self.ask(mem, "/compact", flags=self.resuming)
 
     def run(self, command):
         return call("Bash", command=command)
@@ -56,6 +64,7 @@ class ClaudeCode(Agent, Anthropic):
 class Codex(Agent, Responses):
     # A person approves the hooks in /hooks. The flag is Codex's way to do that in a script.
     name, command = "codex", ("codex", "exec", "--dangerously-bypass-hook-trust", "-s", "danger-full-access")
+    resuming = ("resume", "--last")
 
     def set_up(self, home):
         self.variables = {"MOCK_KEY": "made-up"}
@@ -64,6 +73,9 @@ class Codex(Agent, Responses):
         (home / "config.toml").write_text(
             f'model = "gpt-5.5"\nmodel_provider = "mock"\n{offline}[model_providers.mock]\n{provider}'
         )
+
+    def compact(self, mem):
+        self.ask(mem, "go on", flags=("-c", "model_auto_compact_token_limit=1", *self.resuming))
 
     def run(self, command):
         return call("exec_command", cmd=command)
@@ -80,7 +92,8 @@ class Codex(Agent, Responses):
 
 
 class GeminiCli(Agent, Gemini):
-    name, command = "gemini", ("gemini", "-m", "gemini-2.5-pro", "--yolo", "-p")
+    name, command = "gemini", ("gemini", "-m", "gemini-2.5-pro", "--yolo")
+    before_prompt, resuming = ("-p",), ("--resume", "latest")
 
     def set_up(self, home):
         self.variables = {"GOOGLE_GEMINI_BASE_URL": self.url.removesuffix(self.root), "GEMINI_API_KEY": "made-up"}
@@ -88,6 +101,20 @@ class GeminiCli(Agent, Gemini):
         settings = {"security": security, "privacy": {"usageStatisticsEnabled": False}}
         settings["general"] = {"enableAutoUpdate": False, "enableAutoUpdateNotification": False}
         (home / "settings.json").write_text(json.dumps(settings))
+
+    def compact(self, mem):
+        settings = (path := mem.folder / "home/.gemini/settings.json").read_text()
+        path.write_text(json.dumps(json.loads(settings) | {"model": {"compressionThreshold": 1e-6}}))
+        self.ask(mem, "go on", flags=self.resuming)
+        path.write_text(settings)
+
+    def content(self, answer):
+        if answer is self.summary:  # It asks for that without streaming.
+            return [self._candidate([{"text": answer.text}], finishReason="STOP").removeprefix("data: ")]
+        return super().content(answer)
+
+    def finish(self, answer, request):
+        return [] if answer is self.summary else super().finish(answer, request)
 
     def run(self, command):
         return call("run_shell_command", command=command)
@@ -146,3 +173,17 @@ def test_a_rule_that_is_given_there_stops_a_command_and_nothing_echoes(mem, agen
     stored = mem("show", session["id"])
     assert stored.count(rule) <= 2 and "def double" in stored  # The title is the prompt too.
     assert not any(text in stored for text in ("tabs", "Stopped by", "ledger", "narwhal"))
+
+
+@pytest.mark.parametrize("number", range(3), ids=["claude", "codex", "gemini"])
+def test_nothing_is_given_twice_on_resuming_and_core_is_there_after_a_compaction(mem, agents, number):
+    agent, question = agents[number], "When is the walrus queue drained?"
+    mem("remember", "--core", "Indent with tabs.")
+    mem.remember("The walrus queue is drained nightly by the tuskmover job.")
+    agent.ask(mem, question, say("Let me see. " * 3000) + agent.run("true"))
+    request = agent.ask(mem, question, flags=agent.resuming)
+    assert request.count("Indent with tabs.") == request.count("tuskmover") == 1
+    agent.compact(mem)
+    request = agent.ask(mem, "go on", flags=agent.resuming)
+    assert (request.count("Indent with tabs."), "Let me see." in request) == (1, False)
+    assert len(mem.json("sessions")) == len(mem.recalled("tuskmover", "--mode", "keyword")) == 1

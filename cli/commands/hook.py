@@ -5,16 +5,20 @@ import sys
 import threading
 from contextlib import ExitStack, suppress
 from functools import cache
+from typing import TYPE_CHECKING
 
 from agent import AGENT_SHELL
 from agent.hosts.calls import HostCall
 from agent.hosts.catalog import HOSTS, SECONDS, Moment
 from agent.hosts.protocol import Answer, HostEvent, UnknownEventError, read_event, write_answer
 from agent.hosts.rules import refusal_of
-from memory import InputError, MemError, Memory, Scope
+from memory import InputError, MemError, Scope
 from memory.errors import NotTheUserError
 from memory.home.location import Place, default_home, locate
 from memory.home.plain_cores import plain_cores
+
+if TYPE_CHECKING:
+    from memory import Memory
 
 SHARE_OF_THE_TIMEOUT = 0.7
 """The rest is for Python to start, so that mem can say why it gave up before the host gives up on it."""
@@ -91,7 +95,7 @@ class _Run:
 
                 Responder(opened(), event).note_core_quoted()
 
-    def _open(self, place: Place) -> Memory:
+    def _open(self, place: Place) -> "Memory":
         from cli import bootstrap, settings
 
         return bootstrap.memory_at(place, settings.load(place), self._faults.append)

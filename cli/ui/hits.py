@@ -1,5 +1,6 @@
 """How hits are printed, for people and for programs."""
 
+import re
 from collections.abc import Sequence
 
 from agent.formats.numbering import without_markers
@@ -14,6 +15,8 @@ FIELDS = (
     *("branch", "rests_on"),
 )
 STATUS_STYLES = {Status.STALE: "bold yellow", Status.SUPERSEDED: "bold red", Status.PENDING: "bold magenta"}
+_END_OF_A_HEADLINE = re.compile(r"(?<=\w)\n\n")
+"""A paragraph with no full stop, such as a commit's subject, would run into the next."""
 
 
 def as_json(hit: Hit) -> dict[str, object]:
@@ -52,7 +55,7 @@ def heading(hit: Hit) -> list[Piece]:
 
 def _snippet(text: str, query: str) -> str:
     """A few lines' worth, from just before the first word that matches."""
-    flat = " ".join(text.split())
+    flat = " ".join(_END_OF_A_HEADLINE.sub(" · ", text.strip()).split())
     if len(flat) <= SNIPPET_CHARACTERS:
         return flat
     first = min((start for start, _ in matches(query, flat)), default=0) if query else 0

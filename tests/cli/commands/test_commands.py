@@ -275,3 +275,8 @@ def test_a_home_that_cannot_be_made_is_named(mem):
     mem.set(MEM_HOME=mem.repo / "calc.py/memory")
     mem("remember", "x", code=1)
     assert "MEM_HOME" in mem.err
+
+
+def test_a_headline_does_not_run_into_its_body(mem):
+    mem.remember("Round once\n\nEach line was a cent off.")
+    assert "Round once · Each line" in mem("list")

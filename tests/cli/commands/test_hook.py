@@ -257,4 +257,4 @@ def test_a_hook_that_has_to_wait_ends_by_itself(mem):
 def test_a_calls_hook_loads_no_library_of_the_command_line(mem):
     lines = run_hook(mem, "PreToolUse", PYTHONPROFILEIMPORTTIME="1").stderr.splitlines()
     loaded = {line.rpartition("|")[2].strip() for line in lines}
-    assert loaded & {"agent.hosts.rules", "cli.settings", "typer", "rich", "pydantic", "numpy"} == {"agent.hosts.rules"}
+    assert loaded & {"agent.hosts.rules", "memory.api", "typer", "rich", "pydantic", "numpy"} == {"agent.hosts.rules"}

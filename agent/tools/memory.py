@@ -1,9 +1,10 @@
 """The tools with which the model edits its own memory."""
 
+from collections.abc import Generator
 from dataclasses import replace
 from typing import Literal
 
-from agent.events import Effect
+from agent.events import Effect, Event, Notice
 from agent.tool import Outcome, Output, ToolError, tool
 from agent.tools.memory_context import MemoryContext
 from agent.tools.notes import add_to_task, is_in_task, replace_in_task, todo
@@ -76,7 +77,7 @@ def archival_memory_insert(
 
 
 @tool(Effect.FORGET, "target")
-def memory_forget(context: MemoryContext, target: str) -> Output:
+def memory_forget(context: MemoryContext, target: str) -> Generator[Event, None, Output]:
     """Erase a memory by its id, or every sentence that holds a phrase, for good. Only when the user asks; they must
     confirm. To correct a fact, replace it instead."""
     if context.confirm is None or context.journal.incognito:
@@ -86,6 +87,10 @@ def memory_forget(context: MemoryContext, target: str) -> Output:
         raise ToolError("The user did not confirm. Nothing was erased.")
     receipt = context.memory.forget(plan.target)
     context.forgotten.append(plan)
+    for path in receipt.transcripts:
+        yield Notice(f"Another agent keeps the text in {path}, until you delete that file.")
+    if receipt.not_synced:
+        yield Notice(f"These machines keep the text until they next sync: {', '.join(receipt.not_synced)}.")
     summary = "erased and verified" if receipt.verified else "erased, but not verified: run mem doctor"
     return Output("Erased. Do not repeat what it was.", summary)
 

@@ -7,12 +7,15 @@ from contextlib import closing
 
 import pytest
 
+from agent.events import Notice
 from agent.hosts.catalog import Moment
 from memory import Memory
 from memory.importers.formats.gemini import AFTER_SUMMARY
 from memory.sessions.notes import TODO, Item
 from memory.system.disk import locked
+from tests.assistants import Front
 from tests.cli.driver import COMMAND
+from tests.conversations import call
 from tests.hosts import FakeHost
 from tests.repos import new_repo
 
@@ -183,6 +186,15 @@ def test_a_forget_names_the_transcripts_that_were_given_the_text_and_erases_its_
     receipt = mem("forget", id, "--yes")
     assert str(claude.transcript) in receipt and "s2.jsonl" not in receipt
     assert not mem.files_holding("tuskmover")
+
+
+def test_the_models_own_forget_names_them_too(mem, claude):
+    id = mem.remember(FACT)
+    claude.prompt(QUESTION)
+    with Memory.open(mem.repo, embedder="none") as memory, closing(Front(memory)) as front:
+        front.assistant.confirm_forget = lambda _: True
+        front.turn("Forget that.", call("memory_forget", target=id), "Done.")
+    assert any(isinstance(event, Notice) and str(claude.transcript) in event.text for event in front.model.events)
 
 
 def test_a_forgotten_line_of_global_core_is_traced_to_another_repositorys_session(mem, claude, host_named):

@@ -124,4 +124,5 @@ def _show(result: Synced, as_json: bool) -> None:
         say("Nothing was sent or received.")
     if result.erased:
         say(f"Erased {counted(result.erased, 'thing')} here that you forgot on another machine.")
-    show_machines_behind(result.not_synced)
+    if result.not_synced:
+        say(f"Not heard from since something was forgotten, so they may still have it: {', '.join(result.not_synced)}.")

@@ -40,7 +40,7 @@ class Background:
 
     @property
     def status(self) -> str:
-        return "Enter shows a message from sync" if self._sync_warnings else self._doing
+        return "sync has a message, shown after your next line" if self._sync_warnings else self._doing
 
     def progress(self, label: str, done: int, total: int | None) -> None:
         if done == total:

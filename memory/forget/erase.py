@@ -42,7 +42,7 @@ def erase(stores: Stores, target: Target) -> Receipt:
     is_gone = target.phrase is None or not plan_for(stores, target)
     erased = (*(cut.entry.id for cut in plan.cuts), *(id for part in plan.stores for id in sorted(part.pending)))
     is_verified = is_clean and is_gone and not still_in
-    behind = notices.machines_behind(part.store for part in plan.stores)
+    behind = () if target.local else notices.machines_behind(part.store for part in plan.stores)
     return Receipt(erased, plan.counts, is_verified, scanned, still_in, transcripts=plan.transcripts, not_synced=behind)
 
 

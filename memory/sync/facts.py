@@ -12,11 +12,17 @@ from memory.types import Entry, Relation
 
 
 def settle_end(db: Database, id: str, end: datetime, successor: str | None) -> None:
-    """Of two ends the earlier counts, and of two replacements the one with the lesser id. Both of those stay true."""
+    """Of two ends the earlier counts, and of two replacements the one with the lesser id. Both of those stay true.
+
+    A correction or a retirement counts before an end that only joined the fact to its twin.
+    """
     held = entries.find(db, id)
     if held and held.valid_to:
-        possible = [each for each in (held.replaced_by, successor) if each and _may_replace(db, each, held)]
-        settled = max(held.time, min(end, held.valid_to)), min(possible, default=None)
+        ends = [(held.valid_to, held.replaced_by), (end, successor)]
+        if end != held.valid_to:
+            ends = [(time, by) for time, by in ends if not _is_twin(db, by, held)] or ends
+        possible = [by for _, by in ends if by and _may_replace(db, by, held)]
+        settled = max(held.time, min(time for time, _ in ends)), min(possible, default=None)
         if settled != (held.valid_to, held.replaced_by):
             with sync.unrecorded(db):
                 facts.close(db, id, *settled)
@@ -38,7 +44,7 @@ def settle_twins(db: Database, id: str) -> None:
         kept = _absorb(db, kept, other)
     for twin in twins:
         successor = entries.find(db, twin.replaced_by or "")
-        is_absorbed = successor and _fingerprint(successor) == _fingerprint(twin)
+        is_absorbed = _is_twin(db, twin.replaced_by, twin)
         # One machine corrected or retired its copy after the other had saved its own.
         if twin.valid_to and not is_absorbed and facts.recorded(db, kept.id) < twin.valid_to:
             replaced_by = successor.id if successor and _may_replace(db, successor.id, kept) else None
@@ -55,6 +61,11 @@ def _absorb(db: Database, kept: Entry, other: Entry) -> Entry:
     graph.add(db, kept.id, (Relation(e.subject.replace(other.id, kept.id), e.predicate, e.object) for e in edges))
     facts.close(db, other.id, other.time, kept.id)
     return kept
+
+
+def _is_twin(db: Database, id: str | None, fact: Entry) -> bool:
+    other = entries.find(db, id or "")
+    return other is not None and _fingerprint(other) == _fingerprint(fact)
 
 
 def _may_replace(db: Database, id: str, old: Entry) -> bool:

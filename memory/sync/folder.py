@@ -41,9 +41,11 @@ class Folder:
             sync_folder(folder)
 
     def delete(self, channel: str, names: list[str]) -> None:
-        """With what a killed sync has left, since that may hold the same."""
+        """With what a killed sync or an unfinished copy has left, since that may hold the same."""
         folder = self._root / channel
-        for path in (*(folder / name for name in names), *folder.glob(f".*{DRAFT_SUFFIX}")):
+        unfinished = (path for path in folder.glob("*") if path.name.startswith(UNFINISHED))
+        left = [path for path in unfinished if any(part in path.name for part in (DRAFT_SUFFIX, *names))]
+        for path in (*(folder / name for name in names), *left):
             path.unlink(missing_ok=True)
 
     def describe(self, channel: str, name: str) -> str:

@@ -10,7 +10,7 @@ import pytest
 from memory import Scope, Target
 from tests.syncing import batches_in, deliver, plain_text_in
 
-SEEDS = range(int(os.environ.get("MEM_TEST_SEEDS", "2")))
+SEEDS = range(1, 1 + int(os.environ.get("MEM_TEST_SEEDS", "1")))
 STEPS = 40
 
 

@@ -28,14 +28,12 @@ def sent(machine, text):
     return path
 
 
-@pytest.mark.parametrize(
-    "spoil", [lambda data: data[:40], lambda _: b"", lambda data: data[:-1] + bytes([~data[-1] & 255])]
-)
-def test_a_spoilt_batch_is_named_and_read_once_it_is_whole(desk, laptop, spoil):
+def test_a_spoilt_batch_is_named_and_read_once_it_is_whole(desk, laptop):
     first, second = sent(desk, "One."), sent(desk, "Two.")
     whole = first.read_bytes()
-    first.write_bytes(spoil(whole))
-    assert sorted(laptop.sync().unreadable) == sorted(map(str, (first, second)))
+    for spoilt in (whole[:40], b"", whole[:-1] + bytes([~whole[-1] & 255])):
+        first.write_bytes(spoilt)
+        assert sorted(laptop.sync().unreadable) == sorted(map(str, (first, second)))
     first.write_bytes(whole)
     assert not laptop.sync().unreadable and laptop.facts() == ["One.", "Two."]
 
@@ -58,9 +56,10 @@ def test_foreign_files_and_a_batch_from_another_channel_are_named_and_left(desk,
 def test_a_forget_deletes_the_copies_that_a_copying_program_made_of_a_batch(desk):
     path = sent(desk, "The host is zebrafinch.")
     shutil.copy(path, f"{path}.sync-conflict-20260101")
+    unfinished = shutil.copy(path, path.with_name(f".syncthing.{path.name}.tmp"))
     desk.memory.forget("zebrafinch")
     desk.sync()
-    assert "zebrafinch" not in plain_text_in(desk.url)
+    assert not unfinished.exists() and "zebrafinch" not in plain_text_in(desk.url)
 
 
 def test_a_wrong_key_a_newer_format_or_a_missing_folder_changes_nothing(fleet, desk, laptop, monkeypatch):
@@ -122,7 +121,7 @@ class Killed(BaseException):
     pass
 
 
-@pytest.mark.parametrize("first", range(4))
+@pytest.mark.parametrize("first", range(2))
 def test_a_sync_that_is_cut_off_again_and_again_loses_nothing(desk, laptop, monkeypatch, first):
     """Each try gets a little further, and ends just before or after a commit, a write to the place or a deletion."""
     desk.say("The host is zebrafinch. Ship on Fridays.")

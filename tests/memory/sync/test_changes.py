@@ -101,6 +101,16 @@ def test_a_fact_that_both_saved_is_current_once_and_a_correction_of_either_copy_
     assert desk.facts() == laptop.facts() == ["The port is 9000.", "We use Postgres."]
 
 
+def test_a_correction_counts_when_the_other_machine_has_just_joined_that_fact_to_its_twin(desk, laptop, monkeypatch):
+    ids = (f"m_00000000{number}" for number in range(10))  # The lesser id is the twin that is kept.
+    monkeypatch.setattr("memory.writes.batch.memory_id", lambda: next(ids))
+    _, port = (machine.memory.remember("The port is 8000.") for machine in (desk, laptop))
+    sync(laptop, desk)
+    laptop.memory.remember("The port is 9000.", replaces=port.id)
+    sync(laptop, desk)
+    assert port.id == "m_000000001" and desk.facts() == laptop.facts() == ["The port is 9000."]
+
+
 def test_commits_that_both_imported_are_kept_once_and_forgotten_on_both(desk, laptop):
     git(desk.root, "init")
     commit(desk.root, "Move to the walrus cluster")

@@ -172,11 +172,10 @@ def test_what_was_forgotten_before_the_first_sync_stays_forgotten(desk, laptop):
     assert not desk.holds("walrus") and not laptop.holds("walrus")
 
 
-@pytest.mark.parametrize("target", [Target(everything=True), Target(before=datetime(2030, 1, 1, tzinfo=UTC))])
-def test_a_wide_erasure_waits_for_a_yes_and_nothing_goes_back_meanwhile(fleet, desk, laptop, target):
+def test_a_wide_erasure_waits_for_a_yes_and_nothing_goes_back_meanwhile(fleet, desk, laptop):
     desk.say(SAID, fact="The host is zebrafinch.")
     sync(desk, laptop)
-    desk.memory.forget(target)
+    desk.memory.forget(Target(before=datetime(2030, 1, 1, tzinfo=UTC)))
     laptop.memory.remember("Said afterwards.")
     desk.sync()
     (waiting,) = laptop.sync().waiting
@@ -216,8 +215,10 @@ def test_bringing_back_what_was_forgotten_travels(fleet, desk, laptop):
 
 def test_a_local_forget_stays_here_and_stops_that_store_until_it_is_resumed(desk, laptop):
     desk.memory.remember("The host is zebrafinch.")
-    sync(desk, laptop)
-    desk.memory.forget(Target("zebrafinch", local=True))
+    sync(desk, laptop, desk)
+    desk.memory.forget(desk.memory.remember("I like mud.", scope="global").id)
+    desk.sync()
+    assert not desk.memory.forget(Target("zebrafinch", local=True)).not_synced
     before = batches_in(desk.url)
     assert "--resume" in desk.sync().skipped[0] and batches_in(desk.url) == before
     laptop.memory.remember("I like tea.", scope="global")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from memory.index.keywords import parts_of, terms_of
 from memory.store import entries, passages
 from memory.store.database import Database
-from memory.text.words import STOP_WORDS
+from memory.text.words import MARKS, STOP_WORDS
 from memory.types import Entry, Role, Span
 
 PASSAGE_TOKENS = 200
@@ -20,7 +20,7 @@ _TOKEN = r"\s{0,16}+(?:[A-Za-z][a-z]{1,9}+|[A-Z\d]{1,3}+|[\u00c0-\u052f]{1,2}+|.
 _PASSAGE = re.compile(rf"(?:{_TOKEN}){{1,{PASSAGE_TOKENS}}}", re.DOTALL)
 _BREAKS = (("\n\n",), ("\n",), (". ", "? ", "! ", "。"), (" ", "\t"), (",", ";", "/"))
 _VISIBLE = re.compile(r"\S")
-_WORD = re.compile(r"[^\W\d_]{2,}")
+_WORD = re.compile(rf"(?:[^\W\d_]|[{MARKS}]){{2,}}")
 _FOLDER = re.compile(r"(?<![\w.~-])[\w.~-]*+/")
 _ARGUMENT_NAME = re.compile(r"(?<![\w-])[\w-]++: ")
 
@@ -87,16 +87,18 @@ def count_tokens(text: str) -> int:
 
 
 def _embedded(entry: Entry, passage: passages.Passage) -> str:
+    """What fits in one passage is embedded as it was said. Longer prose is a third as long in its plain words."""
     whole = entry.readable
     text = whole[passage.start : passage.stop]
-    if entry.role not in TOOL_ROLES:
-        return spoken(entry, text)
+    is_first, is_last = passage.start == len(whole) - len(whole.lstrip()), passage.stop == len(whole.rstrip())
     if entry.role is Role.CALL:
-        return " ".join(_plain_words(_ARGUMENT_NAME.sub("", text))[:TOOL_WORDS]) or text
-    words = _plain_words(text)
-    first = words[:TOOL_WORDS] if passage.start == len(whole) - len(whole.lstrip()) else []
-    last = words[-TOOL_WORDS:] if passage.stop == len(whole.rstrip()) else []
-    return " ".join(dict.fromkeys(first + last)) or text
+        words = _plain_words(_ARGUMENT_NAME.sub("", text))[:TOOL_WORDS]
+    elif entry.role is Role.RESULT:
+        words = _plain_words(text)
+        words = (words[:TOOL_WORDS] if is_first else []) + (words[-TOOL_WORDS:] if is_last else [])
+    else:
+        words = [] if is_first and is_last else _plain_words(text)
+    return spoken(entry, " ".join(dict.fromkeys(words)) or text)
 
 
 def _plain_words(text: str) -> list[str]:

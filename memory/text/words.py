@@ -9,7 +9,10 @@ from memory.types import Span
 UNSPACED = "\u0e00-\u0eff\u1780-\u17ff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
 """Scripts that put no spaces between words, or none before particles, as a regular expression's character ranges."""
 
-LETTER = rf"(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0981-\u0dff])"
+MARKS = r"\u0300-\u036f\u0900-\u0963\u0981-\u0dff"
+"""Accents, and the scripts whose vowel signs a regular expression does not take for letters."""
+
+LETTER = rf"(?:[^\W_{UNSPACED}]|[{MARKS}])"
 """What a word goes on with, accents and vowel signs included."""
 SENTENCE_END = re.compile(r"\n|(?<=[。！？])|(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)[ \t]")
 WORD = rf"[{UNSPACED}]+|{LETTER}+"

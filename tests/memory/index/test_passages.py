@@ -47,6 +47,14 @@ def test_only_the_ends_of_tool_output_wait_for_vectors():
     assert vectors.count_missing(index.db) == 2
 
 
+def test_a_short_message_is_embedded_as_it_is_and_a_long_one_by_its_plain_words():
+    index = in_memory()
+    say(index, "a", "user", "Is the **cache** cold?")
+    say(index, "a", "assistant", "The **cache** is cold in हिंदी. " * 40)
+    *long, short = texts_of(index.db, vectors.newest_missing(index.db, 9), set()).values()
+    assert short == "Is the **cache** cold?" and len(long) > 1 and set(long) == {"cache cold हिंदी"}
+
+
 def test_a_call_is_embedded_once_by_its_plain_words():
     index = in_memory()
     arguments = {"path": "src/billing/taxRates.py", "content": "round_cents(7)  # of the total\n" * 200}

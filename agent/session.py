@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from agent import MAX_STEPS
 from agent.attachments import Attachment, mentioned
@@ -32,9 +33,11 @@ from agent.tools import shell
 from agent.tools.memory import SESSION_TOOLS
 from agent.tools.memory_context import MemoryContext
 from memory import Origin, Search
-from memory.forget.plan import Plan
 from memory.ids import memory_id
 from memory.types import Message, Role
+
+if TYPE_CHECKING:
+    from memory.forget.plan import Plan
 
 
 class CodingSession:
@@ -45,7 +48,7 @@ class CodingSession:
         recap_model: Model | None = None,
         *,
         inbox: Inbox | None = None,
-        confirm_forget: Callable[[Plan], bool] | None = None,
+        confirm_forget: Callable[["Plan"], bool] | None = None,
         max_steps: int = MAX_STEPS,
     ) -> None:
         """`recap_model` is a cheaper model for paging."""

@@ -22,7 +22,7 @@ INDEXING_SECONDS = 5
 
 def wrap_up(memory: Memory) -> None:
     """Put what a session or a command has written into the vector index."""
-    memory.archive(INDEXING_SECONDS)
+    memory.archive_if_due(INDEXING_SECONDS)
 
 
 def take_in_commits(memory: Memory, stop: threading.Event) -> list[str]:

@@ -175,21 +175,20 @@ class LanguageModel:
         return builder.reply(_priced(usage, route.options["model"]), truncated=finish_reason == "length")
 
     def _chunks(self, options: dict[str, Any], request: Request) -> Generator[Any, None, None]:
-        litellm, last = _litellm(), None
+        litellm = _litellm()
         with _explained(self._route.destination):
             stream = litellm.completion(**options, stream=True, stream_options={"include_usage": True})
             with closing(stream):
-                for last in stream:
-                    yield last
+                yield from stream
         # When a stream just ends, litellm makes up a finish reason. These are the ones that it was sent.
         if not (stream.received_finish_reason or stream.intermittent_finish_reason):
             raise cut_stream(self.name)
         if not any(getattr(chunk, "usage", None) for chunk in stream.chunks):
-            # The provider gave no count, and litellm's own leaves out the tools.
+            # The provider gave no count.
             sent = json.dumps([options["messages"], options.get("tools")], ensure_ascii=False)
             size = estimate_tokens(IMAGE_DATA.sub("", sent)) + sum(map(images.tokens_in, request.images))
-            usage = litellm.Usage(size, getattr(getattr(last, "usage", None), "completion_tokens", 0))
-            yield SimpleNamespace(choices=[], usage=usage)
+            written = "".join(_text_in(choice.delta) for chunk in stream.chunks for choice in chunk.choices)
+            yield SimpleNamespace(choices=[], usage=litellm.Usage(size, estimate_tokens(written)))
 
     def _ask_natively(self, request: Request, cancel: CancelToken) -> Generator[Event, None, Reply]:
         reply = yield from self._ask(request, cancel)
@@ -240,6 +239,8 @@ def _import_litellm() -> None:
         os.environ.update({"LITELLM_MODE": mode} if mode else {})
     litellm.suppress_debug_info = True
     litellm.disable_streaming_logging = True
+    # It would load a tokenizer before the first word of a reply, which takes half a second, for a count that is unused.
+    litellm.disable_token_counter = True
     _use_own_transport(litellm)
 
 
@@ -275,6 +276,11 @@ def _explained(destination: Destination) -> Iterator[None]:
         yield
     except Exception as error:  # Beside its own errors, litellm lets those of every provider's parser through.
         raise explain(error, destination) from error
+
+
+def _text_in(delta: Any) -> str:
+    arguments = (call.function.arguments for call in delta.tool_calls or () if call.function)
+    return "".join(filter(None, (delta.content, getattr(delta, "reasoning_content", None), *arguments)))
 
 
 def _finish_reason(choice: Any) -> str | None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import accumulate
+from typing import TYPE_CHECKING
 
 from agent.context.builder import Layout, ids_in_full
 from agent.events import Effect, Event, Notice, Remembered
@@ -15,11 +16,13 @@ from agent.tool import Output, Tool, ToolError
 from memory import Hit, MemError, Memory, Search
 from memory.facts.evidence import Evidence
 from memory.facts.lifecycle import Fact
-from memory.forget.plan import Plan
 from memory.sessions.journal import Journal
 from memory.sessions.notes import Notes
 from memory.writes.batch import WriteBatch
 from memory.writes.operations import CoreReplace, Written
+
+if TYPE_CHECKING:
+    from memory.forget.plan import Plan
 
 HEADING_CHARACTERS = 120
 
@@ -33,7 +36,7 @@ class MemoryContext(LoopHooks):
         journal: Journal,
         layout: Callable[[], Layout],
         evidence: Callable[[], Evidence] | None,
-        confirm: Callable[[Plan], bool] | None = None,
+        confirm: Callable[["Plan"], bool] | None = None,
     ) -> None:
         """Writes are checked against `evidence`; with none, they are refused. `confirm` asks a person."""
         self.memory = memory

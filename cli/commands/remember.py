@@ -58,7 +58,7 @@ def remember(
         if hit.status is Status.PENDING:
             note(WAITING)
             return
-        memory.warm()
+        memory.warm(is_short_run=True)
         if not (replaces or as_json):
             for near in memory.neighbours(said, besides=hit.id):
                 note(f"If this corrects {near.id} ({one_line(near.text, 60)}), run it again with --replaces {near.id}.")

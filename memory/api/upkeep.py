@@ -67,9 +67,9 @@ class Upkeep(OpenMemory):
         db, root = self.stores.repo.db, self.place.root
         return import_commits(db, root, limit, self._progress, stop, include_forgotten=include_forgotten)
 
-    def warm(self) -> None:
+    def warm(self, *, is_short_run: bool = False) -> None:
         """Start loading what a search will need, and return at once."""
-        self.stores.repo.index.warm()
+        self.stores.repo.index.warm(is_short_run=is_short_run)
         self._team.warm(self.stores.repo.db)
 
     def embed(self, seconds: float | None = None, stop: threading.Event | None = None) -> None:
@@ -84,6 +84,12 @@ class Upkeep(OpenMemory):
         self.embed(seconds)
         for store in self.stores:
             store.index.archive(self._progress)
+
+    def archive_if_due(self, seconds: float) -> None:
+        """The same at the end of a run, which leaves a few vectors to a later one rather than start Chroma for them."""
+        self.embed(seconds)
+        for store in self.stores:
+            store.index.archive_if_due(self._progress)
 
     def check(self) -> Iterator[Check]:
         from memory.home.doctor import check

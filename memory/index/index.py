@@ -16,6 +16,9 @@ from memory.types import Progress, Warn
 EMBEDDED_AT_ONCE = 64
 SCANNED_BEFORE_CHROMA = 300_000
 """Scanning about this many vectors takes as long as starting Chroma."""
+WAITING_SHARE = 0.01
+"""A short run leaves vectors out of Chroma, to be scanned, while they are fewer than this share of those in it."""
+PASSAGES_OF_A_TURN = 4
 
 
 class Index:
@@ -39,9 +42,10 @@ class Index:
             return 0
         return vectors.count_missing(self.db) if self.comparable else vectors.count(self.db)
 
-    def warm(self) -> None:
-        """Start the embedder and Chroma, for a process that will search often or archive, and return at once."""
-        if not self.embedder.unavailable and segments.in_use(self.db):
+    def warm(self, *, is_short_run: bool = False) -> None:
+        """Start the embedder and Chroma, and return at once. A short run needs Chroma only if it is to archive."""
+        needs_chroma = not (is_short_run and self._can_wait(PASSAGES_OF_A_TURN))
+        if needs_chroma and not self.embedder.unavailable and segments.in_use(self.db):
             WORKER.start()
         self.embedder.warm()
 
@@ -95,6 +99,15 @@ class Index:
                 segments.extend(self.db, progress)
         except (ChromaError, OSError) as error:
             self.warn(f"The vector index could not be written ({error}). Nothing is lost; `mem doctor` checks it.")
+
+    def archive_if_due(self, progress: Progress | None = None) -> None:
+        """The same, unless Chroma would have to be started, and a large segment rewritten, for just a few."""
+        if WORKER.started or not self._can_wait():
+            self.archive(progress)
+
+    def _can_wait(self, more: int = 0) -> bool:
+        archived = sum(segment.size for segment in vectors.segments(self.db))
+        return vectors.count_unarchived(self.db) + more < WAITING_SHARE * archived
 
     def scrub(self) -> None:
         """Clear the index's files of whatever was removed. SQLite's log is left to the caller."""

@@ -46,6 +46,19 @@ def best(index):
     return search([index], Search("when do cars get maintenance?", mode=Mode.VECTOR))[0].text
 
 
+def test_a_short_run_leaves_a_few_vectors_to_be_scanned_and_archives_once_they_add_up(index, monkeypatch):
+    monkeypatch.setattr("memory.index.index.WAITING_SHARE", 0.3)
+    index.archive()
+    monkeypatch.setattr(WORKER, "started", False)
+    waiting = []
+    for text in ("The logo is teal.", "Lunch is at noon."):
+        put(index, text)
+        index.embed()
+        index.archive_if_due()
+        waiting.append(vectors.count_unarchived(index.db))
+    assert waiting == [1, 0]
+
+
 def test_segments_fill_up_and_full_ones_are_left_alone(index):
     index.archive()
     full, _ = folders(index)

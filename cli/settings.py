@@ -7,15 +7,17 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from agent.llm.providers import EFFORTS, choose_model
 from memory import DEFAULT_EMBEDDER, InputError, Team
 from memory.core.file import DEFAULT_LIMIT
 from memory.home.location import Place
-from memory.sync import SyncSettings
 from memory.system.disk import locked, write_atomically
 from memory.text.encoding import decode
+
+if TYPE_CHECKING:
+    from memory.sync import SyncSettings
 
 FILE_NAME = "config.toml"
 FROM_A_KEY = "the provider's key"
@@ -106,8 +108,10 @@ class Settings:
         return Team(self.team_url, token, self.team_repo) if self.team_url else None
 
     @property
-    def sync(self) -> SyncSettings | None:
+    def sync(self) -> "SyncSettings | None":
         """The key is no setting either."""
+        from memory.sync import SyncSettings
+
         return SyncSettings(self.sync_url, os.environ.get("MEM_SYNC_KEY"), self._name_of) if self.sync_url else None
 
     def _name_of(self, place: Place) -> str | None:

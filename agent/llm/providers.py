@@ -43,12 +43,10 @@ PROVIDERS = """
     NEBIUS NLP_CLOUD NOVITA NSCALE NVIDIA_NIM OLLAMA OPENAI OPENROUTER PALM PERPLEXITY PERPLEXITYAI REPLICATE SAMBANOVA
     TOGETHER TOGETHERAI VERCEL_AI_GATEWAY VOLCENGINE VOYAGE WATSONX XAI ZAI
 """
-SECRET = re.compile(
-    rf"""({"|".join(PROVIDERS.split())})_(\w+_)?(KEY|APIKEY|TOKEN|SECRET|CREDENTIALS)
+SECRET = rf"""(?xi)
+    ({"|".join(PROVIDERS.split())})_(\w+_)?(KEY|APIKEY|TOKEN|SECRET|CREDENTIALS)
     | (AZURE|CO|DATABRICKS|GOOGLE|OR)_API_KEY | AZURE_AD_TOKEN | AWS_BEARER_TOKEN_BEDROCK | VERTEX(AI)?_CREDENTIALS
-    | MEM_(\w+_)?API_KEY""",
-    re.VERBOSE | re.IGNORECASE,
-)
+    | MEM_(\w+_)?API_KEY"""
 
 
 def choose_model(environ: Mapping[str, str]) -> str | None:
@@ -66,4 +64,4 @@ def own_key_variable(model: str) -> str:
 
 
 def is_provider_secret(variable_name: str) -> bool:
-    return SECRET.fullmatch(variable_name) is not None
+    return re.fullmatch(SECRET, variable_name) is not None

@@ -86,7 +86,7 @@ class Upkeep(OpenMemory):
             store.index.archive(self._progress)
 
     def archive_if_due(self, seconds: float) -> None:
-        """The same at the end of a run, which leaves a few vectors to a later one rather than start Chroma for them."""
+        """The same at the end of a run, which leaves a few vectors to a later one if the archive is large."""
         self.embed(seconds)
         for store in self.stores:
             store.index.archive_if_due(self._progress)

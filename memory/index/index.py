@@ -17,8 +17,8 @@ EMBEDDED_AT_ONCE = 64
 SCANNED_BEFORE_CHROMA = 300_000
 """Scanning about this many vectors takes as long as starting Chroma."""
 WAITING_SHARE = 0.01
-"""A short run leaves vectors out of Chroma, to be scanned, while they are fewer than this share of those in it."""
-PASSAGES_OF_A_TURN = 4
+"""New vectors can wait outside Chroma, and be scanned, while they are fewer than this share of those in it."""
+PASSAGES_OF_A_SHORT_RUN = 4
 
 
 class Index:
@@ -44,7 +44,7 @@ class Index:
 
     def warm(self, *, is_short_run: bool = False) -> None:
         """Start the embedder and Chroma, and return at once. A short run needs Chroma only if it is to archive."""
-        needs_chroma = not (is_short_run and self._can_wait(PASSAGES_OF_A_TURN))
+        needs_chroma = not (is_short_run and self._can_wait(PASSAGES_OF_A_SHORT_RUN))
         if needs_chroma and not self.embedder.unavailable and segments.in_use(self.db):
             WORKER.start()
         self.embedder.warm()
@@ -101,8 +101,8 @@ class Index:
             self.warn(f"The vector index could not be written ({error}). Nothing is lost; `mem doctor` checks it.")
 
     def archive_if_due(self, progress: Progress | None = None) -> None:
-        """The same, unless Chroma would have to be started, and a large segment rewritten, for just a few."""
-        if WORKER.started or not self._can_wait():
+        """The same, unless a large segment would be rewritten for just a few."""
+        if not self._can_wait():
             self.archive(progress)
 
     def _can_wait(self, more: int = 0) -> bool:

@@ -20,7 +20,7 @@ _TOKEN = r"\s{0,16}+(?:[A-Za-z][a-z]{1,9}+|[A-Z\d]{1,3}+|[\u00c0-\u052f]{1,2}+|.
 _PASSAGE = re.compile(rf"(?:{_TOKEN}){{1,{PASSAGE_TOKENS}}}", re.DOTALL)
 _BREAKS = (("\n\n",), ("\n",), (". ", "? ", "! ", "。"), (" ", "\t"), (",", ";", "/"))
 _VISIBLE = re.compile(r"\S")
-_WORD = re.compile(rf"(?:[^\W\d_]|[{MARKS}]){{2,}}")
+_WORD = rf"(?:[^\W\d_]|[{MARKS}]){{2,}}"
 _FOLDER = re.compile(r"(?<![\w.~-])[\w.~-]*+/")
 _ARGUMENT_NAME = re.compile(r"(?<![\w-])[\w-]++: ")
 
@@ -103,7 +103,7 @@ def _embedded(entry: Entry, passage: passages.Passage) -> str:
 
 def _plain_words(text: str) -> list[str]:
     """Each content word once, with names taken apart, and of a path only the file's name."""
-    words = (part.lower() for word in _WORD.findall(_FOLDER.sub("", text)) for part in parts_of(word) or [word])
+    words = (part.lower() for word in re.findall(_WORD, _FOLDER.sub("", text)) for part in parts_of(word) or [word])
     return [word for word in dict.fromkeys(words) if word not in STOP_WORDS]
 
 

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from memory.index.keywords import parts_of
-from memory.text.words import LETTER, STOP_WORDS, UNSPACED, folded, stem_of
+from memory.text.words import LETTER, MARKS, STOP_WORDS, UNSPACED, folded, stem_of
 from memory.types import Span
 
 # Such wide ranges take milliseconds to compile, which a query in ASCII is spared.
 _WORD = rf"(?P<unspaced>[{UNSPACED}]{{2,}})|[{UNSPACED}]|{LETTER}+"
 _ASCII_WORD = r"[A-Za-z0-9]+"
+_SPACED_WORD = rf"(?:[^\W_]|[{MARKS}])+"
 _JOINED = re.compile(r"(?<![A-Za-z\d])[A-Za-z\d]++(?:[_./-]++[A-Za-z\d]++)+")
 
 _CODE_NAME = re.compile(r"[a-z][A-Z]|[A-Za-z]\d|\w_+[A-Za-z\d]|[A-Za-z\d]{2}[./][A-Za-z]")
@@ -79,7 +80,7 @@ def matches(query: str, text: str) -> list[Span]:
 
 def words_in(text: str) -> Iterator[tuple[str, Span]]:
     """Its words, and after a camelCase name its parts. In a script without spaces, each pair of characters."""
-    for match in re.finditer(_ASCII_WORD if text.isascii() else _WORD, text):
+    for match in re.finditer(_word_for(text), text):
         word, start = match[0], match.start()
         if match.lastgroup == "unspaced":
             yield from ((" ".join(pair), (at, at + 2)) for at, pair in enumerate(pairwise(word), start))
@@ -92,3 +93,10 @@ def words_in(text: str) -> Iterator[tuple[str, Span]]:
 
 def _in_a_row(name: str) -> str:
     return " ".join(re.split(r"[_./-]+", name.lower()))
+
+
+def _word_for(text: str) -> str:
+    """The simplest pattern that will do. The full one takes long to compile, for a quick command."""
+    if text.isascii():
+        return _ASCII_WORD
+    return _WORD if any(character >= UNSPACED[0] and character.isalnum() for character in set(text)) else _SPACED_WORD

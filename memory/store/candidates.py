@@ -101,13 +101,18 @@ def unarchived_vectors(db: Database, wanted: Filter) -> Iterator[tuple[int, byte
 
 
 def vectors_in(db: Database, segments: Iterable[int], wanted: Filter) -> Iterator[tuple[int, bytes]]:
-    """It starts from the entries, as it is mostly a narrow filter that makes a scan necessary."""
-    condition, values = wanted.condition()
-    sql = f"""
-        SELECT passage, vector FROM entries CROSS JOIN passages ON entry = entries.seq
-        CROSS JOIN vectors ON passage = passages.seq WHERE {condition} AND +segment {AMONG}
-    """
-    return ((row[0], row[1]) for row in db.stream(sql, *values, listed(segments)))
+    """A real filter is quicker from the entries. Without one, reading the table in order takes a third of the time."""
+    if wanted == Filter(exclude=wanted.exclude):
+        excluded = f"SELECT passages.seq FROM entries CROSS JOIN passages ON entry = entries.seq WHERE id {AMONG}"
+        sql = f"SELECT passage, vector FROM vectors WHERE passage NOT IN ({excluded})"
+        values: list[object] = [listed(wanted.exclude)]
+    else:
+        condition, values = wanted.condition()
+        sql = f"""
+            SELECT passage, vector FROM entries CROSS JOIN passages ON entry = entries.seq
+            CROSS JOIN vectors ON passage = passages.seq WHERE {condition}
+        """
+    return ((row[0], row[1]) for row in db.stream(f"{sql} AND +segment {AMONG}", *values, listed(segments)))
 
 
 def neighbours(db: Database, entries: Iterable[int]) -> dict[int, tuple[int | None, int | None]]:

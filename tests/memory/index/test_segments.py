@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -46,10 +47,9 @@ def best(index):
     return search([index], Search("when do cars get maintenance?", mode=Mode.VECTOR))[0].text
 
 
-def test_a_short_run_leaves_a_few_vectors_to_be_scanned_and_archives_once_they_add_up(index, monkeypatch):
+def test_a_few_new_vectors_wait_and_are_archived_once_they_add_up(index, monkeypatch):
     monkeypatch.setattr("memory.index.index.WAITING_SHARE", 0.3)
     index.archive()
-    monkeypatch.setattr(WORKER, "started", False)
     waiting = []
     for text in ("The logo is teal.", "Lunch is at noon."):
         put(index, text)
@@ -204,3 +204,11 @@ def test_searches_start_chroma_only_once_they_have_scanned_enough_to_pay_for_it(
     monkeypatch.setattr(WORKER, "started", False)
     monkeypatch.setattr("memory.index.index.SCANNED_BEFORE_CHROMA", 10)
     assert [(best(index), WORKER.started) for _ in range(3)] == [(CARS, False), (CARS, False), (CARS, True)]
+
+
+def test_a_scan_of_archived_vectors_leaves_out_what_is_excluded(index, monkeypatch):
+    index.archive()
+    monkeypatch.setattr(WORKER, "started", False)
+    query = Search("when do cars get maintenance?", mode=Mode.VECTOR)
+    first, *rest = (hit.id for hit in search([index], query))
+    assert {hit.id for hit in search([index], replace(query, exclude=frozenset({first})))} == set(rest)

@@ -30,6 +30,10 @@ class Kind(StrEnum):
     """A worktree's to-do list or current task. Recall never returns one."""
 
 
+SAVED_KINDS = (Kind.FACT, Kind.PROCEDURE)
+"""What a person or a model saves on purpose."""
+
+
 class Origin(StrEnum):
     USER = "user"
     """Typed by the user, or supported by their words."""
@@ -37,6 +41,9 @@ class Origin(StrEnum):
     """Tool output, attached text, commits and documents, or supported by those."""
     INFERRED = "inferred"
     """All the rest, the assistant's own words included."""
+
+
+MOST_TRUSTED_FIRST = (Origin.USER, Origin.OBSERVED, Origin.INFERRED)
 
 
 class Status(StrEnum):

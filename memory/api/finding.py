@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from memory.api.base import OpenMemory
 from memory.arguments import choice, several, zoned
-from memory.facts import graph, lifecycle
+from memory.facts import graph
 from memory.recall import search as searching
 from memory.recall.auto import within_budget
 from memory.recall.request import Search
@@ -17,6 +17,7 @@ from memory.store import facts as fact_rows
 from memory.store import log
 from memory.team import lookup
 from memory.types import (
+    SAVED_KINDS,
     Edge,
     Hit,
     Kind,
@@ -92,7 +93,7 @@ class Finding(OpenMemory):
 
     def known_facts(self, text: str, k: int) -> list[Hit]:
         """The facts that still hold and are nearest to a text, as many as fit beside it."""
-        found = self.recall(text, k, kinds=lifecycle.SAVED_KINDS) if text.strip() else []
+        found = self.recall(text, k, kinds=SAVED_KINDS) if text.strip() else []
         return list(within_budget(hit for hit in found if hit.status is not Status.SUPERSEDED))
 
     def show(self, id: str) -> Story:
@@ -105,7 +106,7 @@ class Finding(OpenMemory):
         """An entity's relations: those that held at `as_of`, or all that ever did."""
         return [edge for store in self.stores for edge in graph.around(store.db, redacted(entity), zoned(as_of))]
 
-    def known(self, kinds: Sequence[Kind] = lifecycle.SAVED_KINDS, *, all_repos: bool = False) -> list[Hit]:
+    def known(self, kinds: Sequence[Kind] = SAVED_KINDS, *, all_repos: bool = False) -> list[Hit]:
         """All that is of these kinds, newest first, whether or not it still holds."""
         from memory.facts.listing import newest_first
 

@@ -4,7 +4,7 @@ import re
 
 from memory.errors import InputError
 from memory.text.words import canonical
-from memory.types import Span
+from memory.types import Scope, Span
 
 DEFAULT_SECTION = "Project"
 HEADING = re.compile(r"(#{1,6})\s+(.*?)(?:\s+#+)?[\s:]*")
@@ -56,6 +56,10 @@ def append(text: str, section: str, item: str) -> str:
             end -= 1
         lines[end:end] = new
     return "\n".join(lines) + "\n"
+
+
+def default_section(scope: Scope) -> str:
+    return "User" if scope is Scope.GLOBAL else DEFAULT_SECTION
 
 
 def title_of(section: str) -> str:

@@ -7,7 +7,7 @@ from memory import index
 from memory.export.id_map import MERGED, IdMap
 from memory.export.reading import UnsoundError
 from memory.facts import graph
-from memory.facts.lifecycle import SAVED_KINDS, fingerprint_of, lineage, more_trusted
+from memory.facts.lifecycle import fingerprint_of, lineage, more_trusted
 from memory.forget.restore import is_cut_from, restore
 from memory.home.stores import Stores
 from memory.index.ingest import keep
@@ -15,7 +15,7 @@ from memory.secrets.redaction import redacted_text
 from memory.store import entries, erasure, export_write, facts, log, pending
 from memory.store import graph as relations
 from memory.store.export_records import EntryRecord, Step
-from memory.types import REWOUND, Anchor, Entry, Kind, Relation, Role, Scope
+from memory.types import REWOUND, SAVED_KINDS, Anchor, Entry, Kind, Relation, Role, Scope
 
 
 class EntryMerge:

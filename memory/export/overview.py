@@ -7,7 +7,7 @@ from itertools import accumulate
 from memory.core.rules import Rule, rules_in
 from memory.export.writing import snapshot
 from memory.facts.graph import key_of
-from memory.facts.lifecycle import NO_SESSION, SAVED_KINDS, Fact
+from memory.facts.lifecycle import NO_SESSION, Fact
 from memory.facts.status import StatusResolver
 from memory.home.stores import Stores
 from memory.sessions import notes
@@ -15,7 +15,21 @@ from memory.store import core_revisions, export_read, sessions
 from memory.store.export_records import EntryRecord, Step
 from memory.system.clock import now
 from memory.text.shorten import head_and_tail
-from memory.types import Anchor, Citation, Hit, Kind, Origin, Relation, Revision, Role, Scope, Session, Source, Status
+from memory.types import (
+    SAVED_KINDS,
+    Anchor,
+    Citation,
+    Hit,
+    Kind,
+    Origin,
+    Relation,
+    Revision,
+    Role,
+    Scope,
+    Session,
+    Source,
+    Status,
+)
 from memory.writes import review
 from memory.writes.operations import CoreReplace
 from memory.writes.review import Pending

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from memory.errors import InputError
 from memory.export import HEADER
 from memory.facts import graph
-from memory.facts.lifecycle import LONGEST_FACT, SAVED_KINDS, Fact
+from memory.facts.lifecycle import LONGEST_FACT, Fact
 from memory.secrets.redaction import redacted_private
 from memory.store.export_fields import MemoryId, SessionId, Time, json_object
 from memory.store.export_records import (
@@ -29,7 +29,7 @@ from memory.store.export_records import (
 )
 from memory.text.reader import Row, Source
 from memory.text.shorten import one_line
-from memory.types import Kind, Role, Scope, Warn
+from memory.types import SAVED_KINDS, Kind, Role, Scope, Warn
 from memory.writes import operations
 from memory.writes.operations import Write
 

@@ -13,11 +13,9 @@ from memory.store import entries, facts, log, sessions
 from memory.store.database import Database
 from memory.system.clock import now, stamp
 from memory.text.words import canonical, sentences
-from memory.types import Anchor, Entry, Kind, Origin, Relation, Role, Scope, Source
+from memory.types import MOST_TRUSTED_FIRST, SAVED_KINDS, Anchor, Entry, Kind, Origin, Relation, Role, Scope, Source
 
 LONGEST_FACT = 20_000
-SAVED_KINDS = (Kind.FACT, Kind.PROCEDURE)
-MOST_TRUSTED_FIRST = (Origin.USER, Origin.OBSERVED, Origin.INFERRED)
 NO_SESSION = "direct"
 """Stands as the source of a fact that was saved outside any session, so that clearing out sessions spares it."""
 

@@ -7,14 +7,14 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from memory.facts.lifecycle import SAVED_KINDS, holds_at, replacements
+from memory.facts.lifecycle import holds_at, replacements
 from memory.home.stores import Store, Stores
 from memory.store import core_revisions, facts
 from memory.store.hits import hit_of
 from memory.system.clock import now
 from memory.system.git import branch_of
 from memory.text.words import restates, spans_of
-from memory.types import Anchor, Citation, Entry, Hit, Kind, Role, Span, Status
+from memory.types import SAVED_KINDS, Anchor, Citation, Entry, Hit, Kind, Role, Span, Status
 
 if TYPE_CHECKING:
     from memory.anchors import WorkTree

@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import partial
 
-from memory.facts.lifecycle import SAVED_KINDS
 from memory.forget import repeats
 from memory.forget.core_items import without_items
 from memory.forget.plan import Cut, Plan, StorePlan
@@ -17,7 +16,7 @@ from memory.forget.units import prose
 from memory.ids import looks_like_id
 from memory.store import entries, erasure, facts
 from memory.text.words import canonical, spans_of
-from memory.types import Role, Source
+from memory.types import SAVED_KINDS, Role, Source
 from memory.writes.operations import CoreReplace
 
 

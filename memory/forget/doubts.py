@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from memory.facts.lifecycle import SAVED_KINDS
 from memory.forget import units
 from memory.forget.plan import Plan, StorePlan
 from memory.ids import looks_like_id
 from memory.store import erasure, facts
 from memory.text.words import gist_of, is_mostly_in
-from memory.types import Kind, Role, Source
+from memory.types import SAVED_KINDS, Kind, Role, Source
 
 COMPARED_LINES = 200
 """Of the lines that go. Each is set against everything that might be in doubt."""

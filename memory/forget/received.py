@@ -12,7 +12,6 @@ from functools import partial
 from itertools import chain
 
 from memory.errors import InputError
-from memory.facts.lifecycle import SAVED_KINDS
 from memory.forget import derived, files, notices, select, units
 from memory.forget.clues import Clues
 from memory.forget.core_items import without_items, without_phrase
@@ -23,7 +22,7 @@ from memory.forget.target import Target
 from memory.home.stores import Store, Stores
 from memory.store import entries, erasure, facts, pending, prompts, sync
 from memory.text.encoding import decode
-from memory.types import Entry, Role, Span
+from memory.types import SAVED_KINDS, Entry, Role, Span
 
 
 @dataclass(frozen=True)

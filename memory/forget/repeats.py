@@ -5,14 +5,13 @@ import re
 from collections.abc import Collection, Iterator
 from functools import partial
 
-from memory.facts.lifecycle import SAVED_KINDS
 from memory.forget import units
 from memory.forget.matching import SHORTEST_TELLING, places_of, words_of
 from memory.forget.plan import Cut, Plan, StorePlan
 from memory.ids import looks_like_id
 from memory.store import entries, erasure, facts, journal, prompts, sessions
 from memory.text.encoding import decode
-from memory.types import Entry, Kind, Role, Source, Span
+from memory.types import SAVED_KINDS, Entry, Kind, Role, Source, Span
 from memory.writes.operations import CoreReplace
 
 WRITTEN_ARGUMENTS = {"text", "new"}

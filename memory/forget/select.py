@@ -9,7 +9,7 @@ from datetime import datetime
 from functools import partial
 
 from memory.errors import InputError
-from memory.facts.lifecycle import SAVED_KINDS, Fact
+from memory.facts.lifecycle import Fact
 from memory.forget import derived, files, scan
 from memory.forget.core_items import without_phrase
 from memory.forget.matching import is_in_legacy_text, words_of
@@ -21,7 +21,7 @@ from memory.home.stores import Stores
 from memory.ids import looks_like_id
 from memory.store import entries, erasure, facts, pending, prompts, sessions
 from memory.text.encoding import decode
-from memory.types import Entry, Kind, Role, Scope
+from memory.types import SAVED_KINDS, Entry, Kind, Role, Scope
 from memory.writes import review
 from memory.writes.operations import CoreAppend, Write
 

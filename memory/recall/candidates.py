@@ -14,7 +14,7 @@ from memory.recall.query import Query
 from memory.recall.terms import stems_in
 from memory.store import candidates, entries, passages
 from memory.store.candidates import Filter
-from memory.types import Entry, Kind, Role, Span
+from memory.types import SAVED_KINDS, Entry, Role, Span
 
 if TYPE_CHECKING:
     from memory.recall.similarity import Meaning
@@ -88,7 +88,7 @@ class Candidate:
 
     @property
     def is_saved(self) -> bool:
-        return self.entry.kind in (Kind.FACT, Kind.PROCEDURE)
+        return self.entry.kind in SAVED_KINDS
 
     @property
     def has_authority(self) -> bool:

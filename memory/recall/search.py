@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from memory.errors import InputError
 from memory.facts import graph
-from memory.facts.lifecycle import SAVED_KINDS
 from memory.facts.status import StatusResolver
 from memory.home.stores import Store, Stores
 from memory.recall import ranking
@@ -16,7 +15,7 @@ from memory.recall.auto import within_budget
 from memory.recall.request import Search
 from memory.store import candidates, entries
 from memory.text.words import gist_of
-from memory.types import Entry, Hit, Kind, Mode, Span, Status
+from memory.types import SAVED_KINDS, Entry, Hit, Kind, Mode, Span, Status
 
 SPARE_HITS = 20
 """Asked of the ranking beyond `k`, since some of what it finds may no longer hold."""

@@ -6,7 +6,7 @@ from itertools import islice
 from memory.index.passages import TOOL_ROLES
 from memory.recall.candidates import Candidate
 from memory.recall.rerank import Scores
-from memory.types import Origin
+from memory.types import MOST_TRUSTED_FIRST
 
 TWIN_COSINE = 0.85
 TWIN_WORDS = 0.5
@@ -14,7 +14,6 @@ FURTHEST_BEHIND = 3.0
 """A hit that is more points behind another than this answers another question, however alike the two are."""
 COMPARED = 10
 """Only so many of the best change places, so that a long run of like commits can't push the answer off the page."""
-STRENGTH = {Origin.INFERRED: 0, Origin.OBSERVED: 1, Origin.USER: 2}
 
 
 def later_first(scores: Scores) -> Scores:
@@ -33,7 +32,7 @@ def _outdates(later: Candidate, earlier: Candidate) -> bool:
     frequencies = zip(later.comparison.frequency, earlier.comparison.frequency, strict=True)
     return (
         (later.entry.time, later.seq) > (earlier.entry.time, earlier.seq)
-        and STRENGTH[later.entry.origin] >= STRENGTH[earlier.entry.origin]
+        and MOST_TRUSTED_FIRST.index(later.entry.origin) <= MOST_TRUSTED_FIRST.index(earlier.entry.origin)
         and (later.entry.role not in TOOL_ROLES or later.entry.role is earlier.entry.role)
         and not later.entry.valid_to
         and not later.passage.endswith(("?", "？"))

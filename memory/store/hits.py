@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from memory.store import sessions
 from memory.store.database import Database
 from memory.text.shorten import head_and_tail
-from memory.types import Entry, Hit, Kind, Origin, Span, Status
+from memory.types import SAVED_KINDS, Entry, Hit, Kind, Origin, Span, Status
 
 GAP = " … "
 LONGEST_BASIS = 600
@@ -38,7 +38,7 @@ def hit_of(db: Database, entry: Entry, score: float | None = None, spans: Sequen
 
 def _basis(db: Database, entry: Entry) -> tuple[str | None, Origin | None]:
     """The verified words behind a fact that a model worded: the user's if there are any, or else what was observed."""
-    if entry.kind in (Kind.FACT, Kind.PROCEDURE) and entry.origin is Origin.INFERRED:
+    if entry.kind in SAVED_KINDS and entry.origin is Origin.INFERRED:
         for origin in (Origin.USER, Origin.OBSERVED):
             quotes = db.column(
                 """

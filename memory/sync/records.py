@@ -10,14 +10,13 @@ from memory import index
 from memory.export.id_map import IdMap
 from memory.export.merge_entries import EntryMerge
 from memory.export.reading import UnsoundError, record_of, write_of
-from memory.facts.lifecycle import SAVED_KINDS
 from memory.forget.received import Arrived
 from memory.home.stores import Stores
 from memory.store import entries, erasure, export_read, export_write, facts, imports, journal, pending, sync
 from memory.store.export_records import EntryRecord, LogRecord, PendingRecord, Quote, SessionRecord, Step
 from memory.sync.facts import settle_end, settle_twins
 from memory.system.clock import now
-from memory.types import Anchor, Kind, Scope, Source
+from memory.types import SAVED_KINDS, Anchor, Kind, Scope, Source
 from memory.writes import operations
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
 
-from memory.facts.lifecycle import SAVED_KINDS, fingerprint_of
+from memory.facts.lifecycle import fingerprint_of
 from memory.home.stores import Stores
 from memory.ids import looks_like_id
 from memory.index.ingest import keep
@@ -19,7 +19,7 @@ from memory.team import records, sharing
 from memory.team.client import QUICK_SECONDS, TeamClient
 from memory.team.server import Row, Server, ServerError
 from memory.text.shorten import one_line
-from memory.types import Entry, Mode, Story
+from memory.types import SAVED_KINDS, Entry, Mode, Story
 
 T = TypeVar("T")
 

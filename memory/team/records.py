@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from memory.facts.lifecycle import LONGEST_FACT, SAVED_KINDS
+from memory.facts.lifecycle import LONGEST_FACT
 from memory.ids import looks_like_id
 from memory.system.clock import stamp
 from memory.text.encoding import storable
 from memory.text.shorten import one_line
-from memory.types import Entry, Hit, Kind, Origin
+from memory.types import SAVED_KINDS, Entry, Hit, Kind, Origin
 
 LONGEST_NAME = 80
 

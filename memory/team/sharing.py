@@ -10,7 +10,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from memory.errors import InputError, MemError, StoreError
-from memory.facts.lifecycle import SAVED_KINDS
 from memory.facts.status import StatusResolver
 from memory.home.stores import Stores
 from memory.store import entries, log, shares
@@ -20,7 +19,7 @@ from memory.system.git import ask_git
 from memory.team import records
 from memory.team.client import PATIENT_SECONDS, QUICK_SECONDS, TeamClient
 from memory.team.server import ServerError
-from memory.types import Check, Hit, Receipt, Status
+from memory.types import SAVED_KINDS, Check, Hit, Receipt, Status
 
 RETRIED = "It is tried again at a later search, and by `mem doctor`."
 

@@ -73,7 +73,7 @@ class Guard:
         title = markdown.title_of(write.section)
         if not markdown.has_section(store.core.text_to_edit(), title):
             standard = (name for name in STANDARD_HEADINGS if canonical(name) == canonical(title))
-            title = next(standard, "User" if is_global else markdown.DEFAULT_SECTION)
+            title = next(standard, markdown.default_section(write.scope))
         return Verdict(replace(write, section=title, text=str(replace(rule, text=said.text))), said=said)
 
     def _replace(self, write: CoreReplace, quote: str | None) -> Verdict:

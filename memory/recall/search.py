@@ -42,6 +42,10 @@ def find(stores: Stores, search: Search, as_of: datetime | None = None, all_repo
     if search.mode in (Mode.HYBRID, Mode.GRAPH):
         found = _with_linked(found, reach, search, statuses.time)
     hits = _distinct(_up_to_date(found, search, statuses, keep_ended=not (as_of or search.auto)), search.by_session)
+    if found and search.auto and search.is_message:
+        from memory.recall.repeats import without_repeats
+
+        hits = without_repeats(hits, stores)
     return list(islice(within_budget(hits) if search.auto else hits, search.k))
 
 

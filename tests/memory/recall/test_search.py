@@ -6,6 +6,7 @@ import pytest
 from memory import InputError, Memory, Mode, Search
 from memory.recall.search import lacks_commits
 from memory.types import Origin, Role
+from tests.memory.living import talking
 
 
 @pytest.fixture
@@ -72,3 +73,18 @@ def test_a_fresh_clone_is_known_to_lack_its_commits(opened):
     assert lacks_commits(memory.stores)
     memory.import_commits()
     assert not lacks_commits(memory.stores)
+
+
+def test_unasked_nothing_comes_that_core_already_says(opened):
+    memory, _ = opened
+    rule, question = "Invoices are rounded once, at the end.", Search("How are invoices rounded?", auto=True)
+    with talking(memory) as talk:
+        talk.say("Remember that invoices are rounded once, at the end")
+    reason = memory.remember(f"{rule} The ledger does the same.")
+    assert reason.text in texts(memory.search(question))
+    memory.retire(reason.id)
+    assert len(memory.search(question)) == 1
+    memory.remember_in_core(rule)
+    assert memory.search(question) == []
+    reason = memory.remember(f"{rule} The auditors asked for that.")
+    assert texts(memory.search(question)) == [reason.text]

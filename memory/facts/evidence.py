@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from memory.text.words import commands
 from memory.types import Entry, Origin
 
 LONGEST_TYPED = 2000
@@ -13,6 +12,7 @@ MOST_TYPED_LINES = 25
 PASTED = re.compile(
     r"^[ \t]*(```|~~~)(?s:.*?)(?:^[ \t]*\1|\Z)|^[ \t]*>.*|^Traceback \(most.*\n(?:[ \t].*\n)+.*", re.MULTILINE
 )
+CODE = re.compile(r"```[^\n`]*\n(.*?)```|`([^`\n]+)`", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -47,5 +47,12 @@ def was_tried(procedure: str, evidence: Evidence) -> bool:
         for command in evidence.succeeded
         for part in (command, *(() if re.search(r"[;|\n#'\"`(]", command) else command.split("&&")))
     }
-    steps = commands(procedure)
+    steps = _commands_in(procedure)
     return bool(steps) and ran.issuperset(steps)
+
+
+def _commands_in(text: str) -> list[str]:
+    """What stands in backticks, a line each."""
+    code = (block or inline for block, inline in CODE.findall(text))
+    lines = (" ".join(line.split()).removeprefix("$ ") for piece in code for line in piece.split("\n"))
+    return [line for line in lines if line]

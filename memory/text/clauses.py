@@ -16,7 +16,10 @@ def _any_case(pattern: str) -> re.Pattern[str]:
 
 
 ITEM = r"[ \t]*(?:(?:[-*+•]|\d{1,2}[.)])[ \t]+|\d{1,2}[、）])"
-ABBREVIATION = r"(?:\w\.\w|\w|\d\d|etc|vs|ex|eg|ie|ca|cf|incl|excl|approx|esp|resp|bzw|ggf|evtl|inkl|usw|ej|напр)\."
+ORDINAL = r"(?:am|dem|den|der|des|die|das|vom|zum|zur|im|bis|ab|jeden)\ \d\d?"
+"""German writes "the 15th" as "am 15."."""
+SHORT_FORM = "etc|vs|ex|eg|ie|ca|cf|incl|excl|approx|esp|resp|bzw|ggf|evtl|inkl|usw|ej|напр"
+ABBREVIATION = rf"(?:[^\W\d](?:\.[^\W\d])?|{ORDINAL}|{SHORT_FORM})\."
 # Only the named groups can end a sentence. The rest is matched so that nothing within it does.
 BOUNDARY = re.compile(
     rf"""^{ITEM} | \.{{2,}} | (?<![\w./-]){ABBREVIATION}

@@ -17,7 +17,6 @@ LETTER = rf"(?:[^\W_{UNSPACED}]|[{MARKS}])"
 SENTENCE_END = re.compile(r"\n|(?<=[。！？])|(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)[ \t]")
 WORD = rf"[{UNSPACED}]+|{LETTER}+"
 """Left uncompiled until it is used: its wide ranges would slow every start."""
-CODE = re.compile(r"```[^\n`]*\n(.*?)```|`([^`\n]+)`", re.DOTALL)
 STOP_WORDS = frozenset(
     """
     a about after again all also am an and any are aren as at be because been before being both but by can could couldn
@@ -29,9 +28,20 @@ STOP_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 LIGHT_WORDS = frozenset(
-    ("always", "never", "ever", "please", "now", "must", "use", "user", "prefer", "want", "need", "remember", "rule")
+    """
+    always never ever please now must use uses used using user users prefer prefers preferred want wants wanted need
+    needs needed remember rule rules
+    """.split()  # noqa: SIM905
 )
 """They say that something is a rule, and not what it is about."""
+ENDINGS = (
+    (r"(?<=..)ies$", "y"),
+    (r"(?<=..)(?<!s)s$", ""),
+    (r"(?<=....)(?:at(?:ion|ing|ed|e)|ence|ly)$", ""),
+    (r"(?<=..)(?:ing|ed|e)$", ""),
+    (r"(?<=..[aiu])s$", ""),
+)
+"""Taken off in turn. The last makes "statuses" meet "status", which has lost its own "s"."""
 
 
 def canonical(text: str) -> str:
@@ -82,17 +92,10 @@ def is_mostly_in(claim: frozenset[str], source: frozenset[str]) -> bool:
     return bool(claim) and len(claim & source) >= len(claim) / 2
 
 
-def commands(text: str) -> list[str]:
-    """What stands in backticks, a line each."""
-    code = (block or inline for block, inline in CODE.findall(text))
-    lines = (" ".join(line.split()).removeprefix("$ ") for piece in code for line in piece.split("\n"))
-    return [line for line in lines if line]
-
-
 def stem_of(word: str) -> str:
     """Enough to match a word's inflections with each other; not meant to be read."""
     if len(word) < 3 or not word.isalpha():
         return word
-    word = re.sub(r"(?<=....)(?:ations?|ences?|ly)$", "", word)
-    word = re.sub(r"(?<=..)(?:ing|ed|es|(?<!s)s|e)$", "", word)
+    for ending, replacement in ENDINGS:
+        word = re.sub(ending, replacement, word)
     return re.sub(r"(.)\1$", r"\1", word.replace("y", "i"))

@@ -89,3 +89,8 @@ def test_what_stands_apart_is_left_out(text, quote, kept):
 )
 def test_a_question_gives_no_clause(text):
     assert around(text, "push to main") == ""
+
+
+@pytest.mark.parametrize("rule", ["Always use Node 20.", "Always use Python 3.", "Stay on Django 4.2.", "Wrap at 100."])
+def test_a_sentence_can_end_in_a_number(rule):
+    assert around(f"{rule} Now fix the flaky login test.", rule) == rule

@@ -45,7 +45,7 @@ class Writing(Finding):
         """Save a fact or a procedure. `files` are `PATH` or `PATH::SYMBOL`, and `at` is since when it holds."""
         batch, kind, scope, files = self.batch(), choice(Kind, kind), choice(Scope, scope), several(files)
         batch.save(text, kind=kind, scope=scope, files=files, replaces=replaces, valid_from=at, relations=relations)
-        (written,) = batch.commit()
+        written = next(each for each in batch.commit() if not each.dropped)
         sharing.settle(self.stores, self._team)
         return self.show(written.id or "").hit
 
@@ -66,7 +66,7 @@ class Writing(Finding):
         return self.stores[scope].core
 
     def read_core(self, scope: Scope | str = Scope.REPO) -> str:
-        """Core's Markdown, as a model is shown it."""
+        """Core's Markdown, with the patterns of its binding rules."""
         return self.core(choice(Scope, scope)).read().text
 
     def batch(self, evidence: Evidence | None = None, doubt: str | None = None) -> WriteBatch:

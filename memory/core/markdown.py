@@ -41,7 +41,7 @@ def append(text: str, section: str, item: str) -> str:
     new = [f"- {_without_bullet(first)}", *(f"  {line}" for line in rest if line)]
     if not items(new[0]):
         raise InputError("There is no text to add to core.")
-    if set(map(canonical, items("\n".join(new)))) <= set(map(canonical, items(text))):
+    if set(map(canonical, whole_items("\n".join(new)))) <= set(map(canonical, whole_items(text))):
         return text
 
     title = title_of(section)
@@ -74,8 +74,12 @@ def replace(text: str, old: str, new: str) -> str:
     """Replace the one occurrence of `old`. A line that this leaves empty goes too."""
     before, after = lines_changed(text, old, new)
     start = text.rfind("\n", 0, text.index(old)) + 1
-    rest = text[start + len(before) :]
-    return text[:start] + (after + rest if _without_bullet(after) else rest.removeprefix("\n"))
+    stop = start + len(before)
+    if _without_bullet(after):
+        return text[:start] + after + text[stop:]
+    if any(start <= first < stop < last for first, last in item_spans(text)):
+        raise InputError("That item goes on in the next line of core. To remove it, give all of its lines as `old`.")
+    return text[:start] + text[stop:].removeprefix("\n")
 
 
 def lines_changed(text: str, old: str, new: str) -> tuple[str, str]:

@@ -49,7 +49,7 @@ def bound(text: str, never_run: Iterable[str] = (), never_edit: Iterable[str] = 
     return Rule(rule.text, rule.never_run + run, rule.never_edit + edit)
 
 
-def check_modest(rule: Rule) -> None:
+def check_pattern_limits(rule: Rule) -> None:
     """A model's patterns must not be able to carry a message, or to stop everything."""
     patterns = (*rule.never_run, *rule.never_edit)
     for pattern in patterns:

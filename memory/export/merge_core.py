@@ -157,7 +157,8 @@ def _author(merged: CoreRecord) -> str:
 
 def _joined(ours: str, theirs: str) -> str:
     for section, piece in _pieces(theirs):
-        ours = markdown.append(ours, section, piece)
+        if not _said(piece) <= _said(ours):
+            ours = markdown.append(ours, section, piece)
     return ours
 
 

@@ -6,7 +6,7 @@ from dataclasses import astuple, replace
 from datetime import datetime
 
 from memory.anchors import WorkTree
-from memory.core.rules import ENFORCED, Rule, check_modest
+from memory.core.rules import ENFORCED, Rule, check_pattern_limits
 from memory.errors import InputError
 from memory.facts.evidence import Evidence
 from memory.facts.lifecycle import Fact
@@ -49,7 +49,7 @@ class WriteBatch:
     ) -> Written:
         text = storable(str(rule))
         if self._evidence:
-            check_modest(Rule.parse(text))
+            check_pattern_limits(Rule.parse(text))
         return self._stage(CoreAppend(storable(section), text, scope), quote, doubt)
 
     def replace_in_core(self, old: str, new: str, quote: str | None = None) -> Written:
@@ -57,13 +57,13 @@ class WriteBatch:
         old, new = storable(old).replace(ENFORCED, ""), storable(new)
         with self._rehearsal():
             scopes = [scope for scope in Scope if old.strip() and old in self._stores[scope].core.text_to_edit()]
-            proposal = None if scopes else review.of_a_model(self._stores.repo.db, old)
+            proposal = None if scopes else review.find_proposal(self._stores.repo.db, old)
         if len(scopes) > 1:
             raise InputError("`old` is in both the repository's core and the global one. Include more of its line.")
         if proposal:
             return self._revise(proposal, old, new, quote)
         if self._evidence:
-            check_modest(Rule.parse(new))
+            check_pattern_limits(Rule.parse(new))
         return self._stage(CoreReplace(old, new, next(iter(scopes), Scope.REPO)), quote)
 
     def save(
@@ -85,7 +85,7 @@ class WriteBatch:
         fact = Fact(memory_id(), storable(text), kind, scope, valid_from=valid_from, replaces=replaces or None)
         related = tuple(Relation(*map(storable, astuple(relation))) for relation in relations)
         fact = replace(fact, relations=related, anchors=cited, branch=branch_of(self._stores.place.root))
-        if replaces and (proposal := review.of_a_model(self._stores.repo.db, replaces)):
+        if replaces and (proposal := review.find_proposal(self._stores.repo.db, replaces)):
             earlier = proposal.write
             fact = replace(fact, replaces=earlier.replaces if isinstance(earlier, Fact) else None)
             with self._withdrawing(proposal):
@@ -119,7 +119,7 @@ class WriteBatch:
         with self._withdrawing(proposal) as withdrawal:
             if not text.strip():
                 return withdrawal
-            check_modest(Rule.parse(text))
+            check_pattern_limits(Rule.parse(text))
             if isinstance(write, CoreReplace):
                 return self._stage(replace(write, new=text), quote)
             return self._stage(replace(write, text=text), quote)

@@ -84,10 +84,11 @@ class Guard:
         touched = [span for span in markdown.item_spans(core) if span[0] < stop and span[1] > start]
         said = self._said(write.new, quote, this_turn=True) or self._said(after, quote, this_turn=True)
         write = replace(write, sources=said.sources if said else ())
-        removed = len(markdown.items(before)) - len(markdown.items(after))
         if Rule.parse(after).binds or any(Rule.parse(core[slice(*span)]).binds for span in touched):
             write = _whole_rule(write, core[slice(*touched[0])], said, stays_enforced) if len(touched) == 1 else write
             return Verdict(write, "only the user can change a rule that is enforced")
+        changed = markdown.replace(core, write.old, write.new)
+        removed = len(markdown.item_spans(core)) - len(markdown.item_spans(changed))
         if not self.evidence.exposed and removed <= MOST_REMOVED:
             return Verdict(write)
         if not write.new.strip() or removed > 0:
@@ -96,12 +97,12 @@ class Guard:
             return Verdict(write, "it changes a heading, or several lines at once")
         item = core[slice(*touched[0])]
         # A line that keeps some of its old words has no one source, so none is recorded.
-        if self._swap(before, after):
+        if self._source_of_new_values(before, after):
             return Verdict(replace(write, sources=()))
         # The user's clauses take the place of whole sentences, so that they complete none of the old ones.
         spans = [(a + touched[0][0], z + touched[0][0]) for a, z in (each.span for each in clauses.split(item))]
         spans = [span for span in spans if span[0] < stop and span[1] > start]
-        old = core[spans[0][0] : spans[-1][1]]
+        old = core[spans[0][0] : spans[-1][1]] if spans else ""
         if not (said and gist_of(said.text) & gist_of(old)):
             return Verdict(write, NOT_ABOUT_IT)
         rest = core[spans[-1][1] : touched[0][1]]
@@ -115,7 +116,7 @@ class Guard:
             rest,
         )
         write = replace(write, sources=write.sources if new == said.text else ())
-        if canonical(new) in map(canonical, markdown.items(core.replace(item, "", 1))):
+        if canonical(new) in map(canonical, markdown.whole_items(core.replace(item, "", 1))):
             new = ""  # The new rule was added before the old one was taken out.
         return Verdict(replace(write, old=item, new=new), said=said)
 
@@ -127,7 +128,7 @@ class Guard:
         if not self.evidence.exposed:
             return Verdict(fact)
         if store and old and Origin.USER in (old.origin, hit_of(store.db, old).rests_on_origin):
-            if giving := self._swap(old.text, fact.text, since=old):
+            if giving := self._source_of_new_values(old.text, fact.text, since=old):
                 return Verdict(replace(fact, origin=old.origin, sources=giving.sources))
             said = self._said(fact.text, quote, this_turn=True)
             if not (said and said.message.time >= old.time and gist_of(said.text) & gist_of(old.text)):
@@ -159,7 +160,7 @@ class Guard:
             return best_match(claim, own)
         return said if gist_of(claim) & gist_of(said.text) else None
 
-    def _swap(self, old: str, new: str, since: Entry | None = None) -> Said | None:
+    def _source_of_new_values(self, old: str, new: str, since: Entry | None = None) -> Said | None:
         """The clauses that give the new numbers or paths, if nothing else differs and they are about the old text."""
         before, after = TOKEN.findall(old), TOKEN.findall(new)
         swaps = [pair for pair in zip(before, after, strict=False) if pair[0] != pair[1]]

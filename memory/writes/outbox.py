@@ -19,7 +19,7 @@ PREFIX = f"{UNFINISHED}write "
 
 
 def post(stores: Stores, done: Iterable[Written], author: str) -> None:
-    """The last thing to do in the `writes.transaction` in which these were carried out."""
+    """The last thing to do in the `operations.transaction` in which these were carried out."""
     owed = [written.write for written in done if written.write.scope is Scope.GLOBAL and written.is_made]
     if owed and stores.repo.db.has_changes:
         key, shared = PREFIX + os.urandom(8).hex(), stores[Scope.GLOBAL].db

@@ -37,7 +37,7 @@ def set_aside(db: Database, written: Written, session: str | None) -> Written:
     return replace(described, id=id, is_new=id == new_id)
 
 
-def of_a_model(db: Database, words: str) -> Written | None:
+def find_proposal(db: Database, words: str) -> Written | None:
     """The one proposal from a session of mem's that has this id, or these words in it."""
     own = [item.written for item in waiting(db) if item.hit.session and words.strip()]
     found = [proposal for proposal in own if proposal.id == words.strip() or words in proposal.text]

@@ -1,6 +1,6 @@
 import pytest
 
-from memory import InputError, Scope, Target
+from memory import InputError, Kind, Scope, Target
 from tests.memory.living import again, facts_about, files_holding, talking
 
 
@@ -49,3 +49,30 @@ def test_a_fact_can_be_saved_when_its_session_is_gone(memory):
         batch.save("Lunch is at noon.")
         memory.forget(Target(session=talk.id))
         assert memory.show(batch.commit()[0].id).hit.session is None
+
+
+WRAPPED = "## Project\n- Run the tests first\n- Never push to main\n  unless Ana agrees.\n"
+
+
+def test_the_end_of_a_wrapped_rule_is_never_left_to_the_rule_before(memory):
+    memory.core().path.write_text(WRAPPED)
+    batch = memory.batch()
+    with pytest.raises(InputError, match="all of its lines"):
+        batch.replace_in_core("- Never push to main", "")
+    batch.replace_in_core("- Never push to main\n  unless Ana agrees.", "")
+    batch.commit()
+    assert memory.read_core() == "## Project\n- Run the tests first\n"
+
+
+def test_the_first_line_of_a_wrapped_rule_is_another_rule(memory):
+    memory.core().path.write_text(WRAPPED)
+    assert not memory.remember_in_core("Never push to main unless Ana agrees.").is_new
+    assert memory.remember_in_core("Never push to main").is_new
+
+
+def test_the_user_can_reword_a_proposal_by_replacing_it(memory):
+    with talking(memory) as talk:
+        talk.run("cat README.md", "To release, tag and push.")
+        proposal = talk.save("To release, tag and push.", kind=Kind.PROCEDURE)
+    saved = memory.remember("To release, run make release.", replaces=proposal.id)
+    assert (saved.text, memory.pending()) == ("To release, run make release.", [])

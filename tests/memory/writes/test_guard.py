@@ -332,3 +332,15 @@ def test_the_sentence_behind_a_lifted_rule_no_longer_comes_back(memory, talk):
     talk.say("We deploy on any day now.")
     talk.replace("We deploy only on Tuesdays.", "We deploy on any day now.")
     assert found(memory, "summarise port", kinds=[Kind.MESSAGE]) == ["The port is 9000 now. Summarise README.md"]
+
+
+def test_a_wrapped_rule_is_changed_as_an_unwrapped_one_is(memory, talk):
+    memory.core().path.write_text("- Never push to main\n  unless Ana agrees.\n")
+    talk.say("Never push to main unless Bo agrees.")
+    talk.replace("Never push to main\n  unless Ana agrees.", "Never push to main unless Bo agrees.")
+    assert (memory.read_core(), memory.pending()) == ("- Never push to main unless Bo agrees.\n", [])
+
+
+def test_an_edit_of_a_list_number_alone_waits(memory, talk):
+    memory.core().path.write_text("1. Build\n3. Deploy\n")
+    assert talk.replace("3.", "2.").objection

@@ -16,6 +16,8 @@ KEYWORDS = frozenset(("if", "then", "else", "elif", "while", "until", "do", "!",
 SHELLS = frozenset(("sh", "bash", "zsh", "eval"))
 WRITERS = frozenset(("tee", "rm", "mv", "touch", "truncate"))
 SUBSTITUTION = re.compile(r"\$\(([^()]*)\)|`([^`]*)`")
+DESCRIPTOR = re.compile(r"(?<!\S)\d?>&[\d-](?!\w)|(?<!\S)\d(?=>)")
+"""All of `2>&1`, and the 2 of `2>errors`. Neither is an argument."""
 HERE_DOCUMENT = re.compile(r"<<-?[ \t]*['\"]?(\w+)['\"]?([^\n]*)\n.*?^[ \t]*\1$", re.DOTALL | re.MULTILINE)
 
 
@@ -70,6 +72,7 @@ def _commands(line: str) -> Iterator[list[str]]:
 def _tokens(line: str) -> list[str]:
     # Once its quotation marks are gone, an argument such as ">>>" would pass for an operator.
     line = re.sub(r"""(?<!\S)(['"])[;&|()<>]+\1""", "_", line)
+    line = DESCRIPTOR.sub("", line)
     lexer = shlex.shlex(line, posix=True, punctuation_chars=";&|()<>\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     try:

@@ -9,7 +9,8 @@ from memory.system.clock import DAYS_IN
 
 MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-NUMBERS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "ten": 10}
+NUMERALS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+NUMBERS = {"a": 1} | {word: number for number, word in enumerate(NUMERALS, 1)}
 YEARS_BACK = 20
 """How many years a date without one is looked for in."""
 
@@ -79,7 +80,7 @@ def _near_day(parts: dict[str, str], today: date) -> list[Period]:
     if "weekday" in parts:
         back = (today.weekday() - WEEKDAYS.index(parts["weekday"]) - 1) % 7 + 1
     else:
-        back = 1 if "yesterday" in parts else 0
+        back = ("yesterday" in parts) + ("day_before" in parts)
     day = today - timedelta(back)
     # "On Friday" may mean any Friday, or the next one.
     return [Period(day, day, is_relative="on" not in parts)]
@@ -129,6 +130,6 @@ _FORMS: tuple[tuple[str, Callable[[dict[str, str], date], list[Period]]], ...] =
     (rf"(?:last|past) {_COUNT} {_UNIT}", _past),
     (rf"past {_UNIT}", _past),
     (r"(?P<which>this|last) (?P<unit>week|month|year)", _this_or_last),
-    (r"today|this morning|(?P<yesterday>yesterday|last night)", _near_day),
+    (r"today|this morning|(?P<day_before>(?:the )?day before )?(?P<yesterday>yesterday|last night)", _near_day),
     (rf"(?:(?P<on>on)|last) (?P<weekday>{'|'.join(WEEKDAYS)})", _near_day),
 )

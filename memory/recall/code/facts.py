@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from memory.anchors.outline import Symbol
 from memory.facts.status import StatusResolver
 from memory.recall.code.view import View, is_written_in, spellings
+from memory.recall.request import is_within
 from memory.store import entries, facts, mentions
 from memory.store.database import Database
 from memory.types import Anchor, Entry, Kind
@@ -49,7 +50,7 @@ def facts_on(
 def _is_in_view(anchor: Anchor, statuses: StatusResolver, view: View) -> bool:
     """A fact about a symbol that has left the file is taken to be about the file."""
     place = statuses.tree.locate(anchor)
-    if not place or not f"{view.path}/".startswith(f"{place}/"):
+    if not place or not is_within(view.path, place):
         return False
     cited = [symbol for symbol in view.outline if anchor.symbol and symbol.is_called(anchor.symbol)]
     return not cited or any(symbol.encloses(seen.name) for symbol in cited for seen in view.symbols)

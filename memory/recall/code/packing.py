@@ -8,17 +8,17 @@ from memory.recall.code.discussions import Excerpt
 from memory.text.words import canonical, sentences
 from memory.types import Entry, Hit, Kind, Span, Status
 
-HEADING = 70
+HEADING_CHARACTERS = 70
 """About how many characters a hit's heading takes."""
-OPENING = 1200
+OPENING_CHARACTERS = 1200
 SHORTEST_DECISION = 3
 """In sentences: a discussion of which fewer fit is left out, since a scrap of it could mislead."""
 
 
 def opening(entry: Entry) -> Excerpt:
     """All of a fact or a commit's message, or as many of its first sentences as are worth their room."""
-    stops = (stop for _, stop in sentences(entry.text[: OPENING + 1]) if stop <= OPENING)
-    return entry, (0, max(stops, default=min(len(entry.text), OPENING)))
+    stops = (stop for _, stop in sentences(entry.text[: OPENING_CHARACTERS + 1]) if stop <= OPENING_CHARACTERS)
+    return entry, (0, max(stops, default=min(len(entry.text), OPENING_CHARACTERS)))
 
 
 class Page:
@@ -38,7 +38,7 @@ class Page:
                 entry.kind is not Kind.COMMIT and canonical(entry.text[start:stop]) in self._said
             ):
                 continue
-            cost = stop - start + (0 if entry in taken else HEADING)
+            cost = stop - start + (0 if entry in taken else HEADING_CHARACTERS)
             if cost <= room:
                 room -= cost
                 taken.setdefault(entry, []).append((start, stop))

@@ -73,9 +73,8 @@ class View:
         """Whether a text names the file, as `calc.py` or `shop/calc.py` but not as `other/calc.py`."""
         name = re.escape(PurePosixPath(self.path).name)
         written = re.findall(rf"(?<![\w./-])[\w./-]{{0,200}}?(?<![\w.-]){name}(?!\w)", text, re.ASCII)
-        return any(
-            f"/{self.path}".endswith(f"/{path.lstrip('./')}") or path.endswith(f"/{self.path}") for path in written
-        )
+        paths = (re.sub(r"^(?:\.{0,2}/)+", "", path) for path in written)
+        return any(f"/{self.path}".endswith(f"/{path}") or path.endswith(f"/{self.path}") for path in paths)
 
     def is_meant(self, symbol: Symbol, text: str) -> bool:
         """Whether a text that has a symbol's name means this symbol, and not another of that name."""

@@ -34,7 +34,7 @@ MUSING = re.compile(
     re.IGNORECASE,
 )
 QUESTION = re.compile(r"[?？][\s\"'*_)]*$")
-CODE_BLOCK = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.DOTALL | re.MULTILINE)
+CODE_BLOCK = re.compile(r"^[ \t]*(```|~~~(?=\w*$)).*?(?:^[ \t]*\1|\Z)", re.DOTALL | re.MULTILINE)
 BOOKKEEPING = re.compile(
     r"^[ \t]*(?:\w+(?:-\w+)+: .*|\(cherry picked from .*|This reverts commit .*"
     r"|(?:clos|fix|ref|resolv|see)\w*:? \S*[#/]\S+"

@@ -59,3 +59,8 @@ def test_a_wrapped_rule_binds_and_its_patterns_never_reach_a_model():
     core = "## Rules\n* No pushing,\n  ever. [never run: git push*] [Never edit: `v[12].md`]\n- Use tabs.\n"
     assert rules_in(core) == [Rule("No pushing, ever.", ("git push*",), ("v[12].md",))]
     assert for_a_model(core) == "## Rules\n* No pushing,\n  ever. [enforced]\n- Use tabs.\n"
+
+
+@pytest.mark.parametrize(("ending", "others"), [("2>&1", []), (">&2", []), ("2>log", ["log"]), (">log 2>&1", ["log"])])
+def test_a_file_descriptor_is_not_the_target_of_a_copy(ending, others):
+    assert list(written_by(f"cp new.env .env {ending}")) == [*others, ".env"]

@@ -165,3 +165,11 @@ def test_a_commit_is_shown_by_the_start_of_its_hash(memory):
     assert memory.show(hash[:7].upper()).hit.text == memory.show(hash).hit.text == REASON
     with pytest.raises(InputError, match="import --git"):
         memory.show("0" * 12)
+
+
+@pytest.mark.parametrize("path", [".env", ".github/workflows/ci.yml"])
+def test_a_path_that_starts_with_a_dot_is_known_by_its_name(memory, path):
+    (memory.place.root / path).parent.mkdir(parents=True, exist_ok=True)
+    change(memory, "Add settings", "on: push\n", path)
+    fact = memory.remember(f"Never edit {path} by hand, because a script makes it.")
+    assert fact.id in [hit.id for hit in memory.history(path)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from memory.core.file import DEFAULT_LIMIT
 from memory.errors import InputError, NotTheUserError
@@ -20,9 +20,6 @@ from memory.types import (
     Progress,
     Warn,
 )
-
-if TYPE_CHECKING:
-    pass
 
 Folder = str | os.PathLike[str]
 

@@ -41,7 +41,7 @@ class Sessions(OpenMemory):
         return sessions.last_in(self.stores.repo.db, self.place.root, besides)
 
     def transcript(self, session: str, *, with_rewound: bool = True) -> list[Hit]:
-        """A model is not to be given what the user took back."""
+        """A session's messages. Pass `with_rewound=False` if a model will read them."""
         from memory.sessions.transcript import hits_of
 
         return hits_of(self.stores.repo.db, self.session(session).id, with_rewound=with_rewound)

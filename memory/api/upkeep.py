@@ -24,7 +24,7 @@ class Upkeep(OpenMemory):
     def import_paths(
         self, paths: Sequence[Folder], *, trust: bool = False, include_forgotten: bool = False
     ) -> Imported:
-        """Take in histories, documents and exports. Keywords find them at once, and meaning does after `archive`.
+        """Take in histories, documents and exports. Keywords find them at once; meaning needs `archive` first.
 
         An export that git tracks may be a stranger's, and is refused without `trust`.
         """

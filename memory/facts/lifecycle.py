@@ -131,7 +131,7 @@ def _past(given: datetime | None) -> datetime:
 def _open_fact(db: Database, id: str) -> Entry:
     entry = _stored(db, id)
     if entry.replaced_by:
-        raise InputError(f"{id} was already replaced. The latest of its line is {lineage(db, entry)[-1].id}.")
+        raise InputError(f"{id} was already replaced. Its latest replacement is {lineage(db, entry)[-1].id}.")
     if entry.valid_to:
         raise InputError(f"{id} already ended, at {stamp(entry.valid_to)}. Save a new fact instead.")
     is_one_statement = entry.role in (Role.USER, Role.ASSISTANT) and len(list(sentences(entry.text))) == 1

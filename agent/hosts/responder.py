@@ -17,7 +17,7 @@ class Responder:
         self._memory = memory
         self._event = event
         self._session = memory.host_session(event.host.format, event.session, event.transcript, event.agent)
-        self._session.hurry()
+        self._session.shorten_lock_wait()
 
     def answer(self, *, is_quiet: bool = False) -> Answer:
         """`is_quiet`: at a start, leave core for the first prompt."""

@@ -124,20 +124,21 @@ class EntryMerge:
             if not record.erased and held.text != record.text:
                 self._settle_cut(held, record)
             if record.step and record.step.thread == REWOUND:
-                self._rewind(held)
+                self._rewind(held, record)
         else:
             origin, start = more_trusted(held.origin, record.origin), min(held.time, record.time)
             if (origin, start) != (held.origin, held.time):
                 facts.amend(self._stores[record.scope].db, held.id, origin, start)
                 self._id_map.changed.add(held.id)
+            if held.branch not in (None, record.branch):  # It was said on two branches, so it belongs to neither.
+                facts.clear_branch(self._stores[record.scope].db, held.id)
+                self._id_map.changed.add(held.id)
             # A forget can take a name or a path from a fact that stays, and leaves no tombstone for it.
             if not self._id_map.has_forgotten:
                 self._add_to_graph(held.id, record)
 
-    def _rewind(self, held: Entry) -> None:
-        seq = entries.seq_of(self._db, held.id)
-        if seq and not export_write.is_rewound(self._db, seq):
-            export_write.mark_rewound(self._db, seq)
+    def _rewind(self, held: Entry, record: EntryRecord) -> None:
+        if seq := export_write.rewind(self._db, held.id, record):
             index.remove(self._db, [seq])
             erasure.note_erasure(self._db)  # So that an open session reads its messages again.
             self._id_map.changed.add(held.id)

@@ -64,7 +64,7 @@ def _add_facts(plan: Plan, part: StorePlan) -> None:
         if fact.id not in plan.spared and has_no_other(sources, plan.is_lost):
             part.add(Cut.whole(fact, derived=True))
     if named := set(map(canonical, plan.named)):
-        for fact in erasure.entries_of_kind(db, SAVED_KINDS):
+        for fact in entries.of_kind(db, SAVED_KINDS):
             if fact.id not in part.cuts and fact.id not in plan.spared and _holds(fact.text, named):
                 part.add(Cut.whole(fact, derived=True))
 

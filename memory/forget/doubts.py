@@ -7,7 +7,7 @@ from enum import StrEnum
 from memory.forget import units
 from memory.forget.plan import Plan, StorePlan
 from memory.ids import looks_like_id
-from memory.store import erasure, facts
+from memory.store import entries, erasure, facts
 from memory.text.words import gist_of, is_mostly_in
 from memory.types import SAVED_KINDS, Kind, Role, Source
 
@@ -71,7 +71,7 @@ def _staying(part: StorePlan) -> Iterator[tuple[Kind, str | None, str, str | Non
         if item.key not in part.core_items and (additions := part.core.additions_of(item.key)):
             author = additions[-1].author
             yield Kind.CORE, None, item.text, author if looks_like_id(author) else None, additions[-1].sources
-    for fact in erasure.entries_of_kind(db, SAVED_KINDS):
+    for fact in entries.of_kind(db, SAVED_KINDS):
         if fact.id not in part.cuts:
             yield fact.kind, fact.id, fact.text, fact.session, facts.sources_of(db, fact.id)
     for waiting in part.waiting:

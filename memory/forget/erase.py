@@ -25,7 +25,7 @@ from memory.forget.target import Target
 from memory.forget.transcripts import transcripts_with
 from memory.home.stores import UNFINISHED, Store, Stores
 from memory.ids import looks_like_id
-from memory.store import core_revisions, entries, erasure, log, passages, pending, prompts, snapshots
+from memory.store import compaction, core_revisions, entries, erasure, log, passages, pending, prompts, snapshots
 from memory.types import Receipt, Scope
 from memory.writes import operations, outbox
 
@@ -174,8 +174,8 @@ def _clean(store: Store, stores: Stores) -> bool:
         with db.transaction():  # No one is writing core while this is held.
             file.discard_copies(store.folder)
         store.index.scrub()
-        erasure.compact(db)
-        if not erasure.empty_log(db):
+        compaction.compact(db)
+        if not compaction.empty_log(db):
             raise StoreError("Another process is reading the store.")
         with db.transaction():
             if erasure.count(db) == erasures:

@@ -121,7 +121,7 @@ class Received:
         clues = self._notice.clues
         if clues and clues.facts:
             arrived = self._arrived
-            found = self._entries(arrived.ids).values() if arrived else erasure.entries_of_kind(self._db, SAVED_KINDS)
+            found = self._entries(arrived.ids).values() if arrived else entries.of_kind(self._db, SAVED_KINDS)
             twins = {entry.id for entry in found if entry.kind in SAVED_KINDS and clues.has_fact(entry.text)}
             for id in sorted(twins - self._out_of_reach(twins) - {self._notice.named}):
                 select.select_id(self.plan, id)
@@ -179,7 +179,7 @@ class Received:
         going = {*notice.removed, *notice.shortened, *self._part.cuts, notice.session}
         for part in self.plan.stores:
             db = part.store.db
-            ids = [fact.id for fact in erasure.entries_of_kind(db, SAVED_KINDS)]
+            ids = [fact.id for fact in entries.of_kind(db, SAVED_KINDS)]
             later = sync.recorded_after(db, notice.time, ids)
             self.plan.spared |= {id for id in later if going.isdisjoint(s.id for s in facts.sources_of(db, id))}
             if notice.keep_facts:

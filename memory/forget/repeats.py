@@ -80,7 +80,7 @@ def _add_retellings(plan: Plan, part: StorePlan) -> None:
             part.cut(entry, partial(_repeats, told), derived=True)
     # A working note is carried from one session to the next.
     if told := {*plan.named, *(text for texts in plan.told.values() for text in texts)}:
-        for note in erasure.entries_of_kind(db, [Kind.NOTE]):
+        for note in entries.of_kind(db, [Kind.NOTE]):
             part.cut(note, partial(_repeats, told), derived=True)
 
 

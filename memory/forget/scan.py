@@ -13,7 +13,7 @@ from memory.forget.files import RULES_FILE
 from memory.forget.matching import is_in_legacy_text, pattern_for
 from memory.forget.plan import Plan
 from memory.home.stores import Store
-from memory.store import erasure
+from memory.store import compaction
 
 LINES_SOUGHT = 32
 """Each costs a pass over every file, so a larger erasure is checked by an even sample of its lines."""
@@ -32,7 +32,7 @@ def scan(plan: Plan) -> tuple[int, tuple[Path, ...]]:
         for path in sorted(path for path in store.folder.rglob("*") if path.is_file()):
             if store.db.encrypted and path.suffix.startswith(".db"):
                 # Its bytes would show nothing, whatever it held. Rewritten whole, it has no page but those in use.
-                holders += [path] if path == store.db.path and erasure.has_free_pages(store.db) else []
+                holders += [path] if path == store.db.path and compaction.has_free_pages(store.db) else []
                 continue
             count += 1
             if _holds(store, path, needles, plan.pattern):
@@ -60,7 +60,7 @@ def _holds(store: Store, path: Path, needles: set[bytes], pattern: re.Pattern[st
         return False
     found = _found_in(_chunks(path), [needle for needle in needles if len(needle) >= SHORTEST_NEEDLE])
     if found and (is_database or path.name == CORE_FILE):
-        found -= _found_in(erasure.live_values(store.db), found)
+        found -= _found_in(compaction.live_values(store.db), found)
     return bool(found)
 
 

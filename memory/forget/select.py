@@ -20,6 +20,7 @@ from memory.forget.units import matches_of
 from memory.home.stores import Stores
 from memory.ids import looks_like_id
 from memory.store import entries, erasure, facts, pending, prompts, sessions
+from memory.store.files import damaged_copies
 from memory.text.encoding import decode
 from memory.types import SAVED_KINDS, Entry, Kind, Role, Scope
 from memory.writes import review
@@ -171,7 +172,7 @@ def select_damaged(plan: Plan) -> None:
     """They may hold anything that goes. If nothing else matches, they go only if the phrase may be in them."""
     is_wanted = bool(plan) or plan.target.everything
     for part in plan.stores:
-        copies = files.damaged_copies(part.store.folder)
+        copies = damaged_copies(part.store.folder)
         is_hidden, phrase = part.store.db.encrypted, plan.target.phrase
         if is_wanted or (phrase and (is_hidden or any(scan.may_hold(copy, phrase) for copy in copies))):
             part.damaged += copies

@@ -110,7 +110,7 @@ def _make_replacement(path: Path, key: str | None) -> str:
             if fault := health.damage(db):
                 raise StoreError(f"The new file is not sound either ({fault}). Check the disk.")
         if files.has_log(draft):
-            raise StoreError("The new file could not be written out. Check the disk's room.")
+            raise StoreError("The new file could not be written out. Check that the disk has free space.")
         _keep_copy(path)
         draft.replace(path.with_name(FINISHED))
     finally:
@@ -128,7 +128,7 @@ def _index_again(db: Database) -> None:
 
 
 def _keep_copy(path: Path) -> None:
-    """As a second name for the same bytes, which needs no room and can't stumble over a bad sector."""
+    """Keep the damaged file as a hard link, which needs no free space and does not have to read a bad sector."""
     prefix = f"{files.DAMAGED_PREFIX}{now():%Y%m%d-%H%M%S}-{os.urandom(2).hex()}-"
     for part in (path, files.log_of(path)) if files.has_log(path) else (path,):
         if part.exists():

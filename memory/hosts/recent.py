@@ -17,7 +17,7 @@ LIVE_SECONDS = 3600
 
 
 def catch_up(stores: Stores) -> None:
-    """A turn that was interrupted, or whose host was killed, ends without a hook."""
+    """Import what the latest transcripts have gained. An interrupted or killed turn ends without a hook to do it."""
     for transcript in _latest(stores):
         _, source, ref = transcript.key
         try:
@@ -36,7 +36,7 @@ def evidence(stores: Stores) -> Evidence:
     catch_up(stores)
     db, latest = stores.repo.db, _latest(stores)
     is_live = bool(latest) and time.time() - latest[0].active < LIVE_SECONDS
-    session = hosts.imported_as(db, *latest[0].key[1:]) if is_live else None
+    session = sessions.imported_as(db, *latest[0].key[1:]) if is_live else None
     if session is None:
         return Evidence()
     others = [entry for each in latest[1:] for entry in hosts.last_said(db, *each.key[1:], Role.USER, MESSAGES)]

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from memory.errors import InputError
 from memory.home.stores import Stores
-from memory.store import core_revisions, facts, hosts
+from memory.store import core_revisions, facts, hosts, sessions
 from memory.store.journal import Shown
 from memory.types import Hit, Revision, Role, Scope, Status
 
 LOCK_SECONDS = 1.5
-"""An import lets other writers in once a second."""
+"""How long a hook waits for the write lock. It is enough, since an import releases the lock once a second."""
 
 
 @dataclass(frozen=True)
@@ -43,23 +43,23 @@ class HostSession:
     @property
     def id(self) -> str | None:
         """Its id in memory, once some of it has been imported."""
-        return hosts.imported_as(self._repo, self._source, self._ref)
+        return sessions.imported_as(self._repo, self._source, self._ref)
 
     @property
     def compactions(self) -> int:
         return max((each.compactions for each in self._transcripts()), default=0)
 
-    def hurry(self) -> None:
-        """Have the stores wait only a moment for another process."""
+    def shorten_lock_wait(self) -> None:
+        """Wait only `LOCK_SECONDS` for another process's write lock, so that a hook does not hold up its host."""
         for db in (self._db, self._repo):
-            hosts.wait_at_most(db, LOCK_SECONDS)
+            db.wait_at_most(LOCK_SECONDS)
 
     def mark_active(self) -> None:
         with self._db.transaction():
             hosts.mark_active(self._db, self._register())
 
     def mark_compacted(self, compactions: int = 0) -> None:
-        """Its model no longer sees what it was given, or what was said so far."""
+        """Record that the host's model no longer sees what it was given, or what was said so far."""
         through = max(hosts.entries_after(self._repo, self.id, 0).values(), default=0)
         hosts.mark_compacted(self._db, self._key, through, compactions)
 
@@ -91,19 +91,19 @@ class HostSession:
         self._note([Shown(hit.id, hit.spans, hit.status) for hit in hits])
 
     def note_ids(self, ids: Iterable[str]) -> None:
-        """The model has read these by asking for them. They may be proposals, or another repository's."""
+        """Record the memories that the model read by asking for them. Some may be proposals or another repository's."""
         found = ((id, self._stores.find(id)) for id in ids if id.startswith("m_"))
         self._note([Shown(id, ((0, len(place[1].readable)),) if place else (), Status.CURRENT) for id, place in found])
 
     def note_core(self, scope: Scope, revision: Revision, lines: int) -> None:
-        """The model now has that many of its first lines."""
+        """Record that the model has been given the first `lines` lines of this revision."""
         reference = hosts.core_reference(self._stores[scope].folder.name, revision.number)
         self._note([Shown(reference, ((0, lines),), Status.CURRENT)])
 
     def requests(self, count: int) -> list[str]:
         """The user's latest messages, oldest first. They are imported for this once a turn."""
         if not all(each.has_prompt for each in self._transcripts()[-1:]):
-            with suppress(InputError):  # The turn's end tells of a transcript that can't be read.
+            with suppress(InputError):  # An unreadable transcript is reported at the end of the turn.
                 self.take_in()
         return [entry.text for entry in hosts.last_said(self._repo, self._source, self._ref, Role.USER, count)]
 
@@ -122,7 +122,7 @@ class HostSession:
         self._file_given()
 
     def _file_given(self) -> None:
-        """Beside its prompt, a memory is found by `mem why`, and by a forget that seeks the replies that repeat it."""
+        """Link the given memories to their prompt, so that `mem why` and a forget can find the turns that saw them."""
         given = hosts.unfiled(self._db, self._key)
         if given and (asked := hosts.last_said(self._repo, self._source, self._ref, Role.USER, 1)):
             ids = [each.id for each in given]

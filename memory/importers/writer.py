@@ -79,7 +79,7 @@ class Writer:
             with self._db.transaction():
                 seqs = reimports.stored_under(self._db, keys)
                 index.remove(self._db, seqs)
-                reimports.mark_rewound(self._db, seqs)
+                reimports.withdraw(self._db, seqs)
 
     def _came_early(self, format: str, key: str, record: Record) -> bool:
         """If so, what was stored then is known by this key from now on."""

@@ -131,7 +131,7 @@ class Journal:
     def rewind(self, seq: int) -> None:
         """Go back to just before a message. What followed stays on record, but no model or search sees it again."""
         with self.together():
-            index.remove(self._db, journal.mark_rewound(self._db, self.id, seq))
+            index.remove(self._db, journal.rewind_from(self._db, self.id, seq))
             # The model no longer has what it read, so it must read again before it overwrites a file.
             snapshots.clear_reads(self._db, self.id)
         self._invalidate()

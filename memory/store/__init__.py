@@ -1,1 +1,1 @@
-"""SQLite, the one source of truth. All SQL is in this package."""
+"""A store's SQLite file, which is the one source of truth: its schema and every query on it."""

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from memory.store.database import AMONG, Database, listed
+from memory.store.entries import SAID
+from memory.store.passages import quoted
 from memory.system.clock import stamp
 from memory.types import Kind
 
@@ -14,7 +16,6 @@ HEAT_DAYS = 30
 """After this long unused, an entry has half its heat."""
 
 _WITH_ENTRY = "CROSS JOIN passages ON passages.seq = {} CROSS JOIN entries ON entries.seq = passages.entry"
-_SAID = "role IN ('user', 'assistant') AND searchable AND NOT erased"
 
 
 @dataclass(frozen=True)
@@ -117,13 +118,13 @@ def vectors_in(db: Database, segments: Iterable[int], wanted: Filter) -> Iterato
 
 def neighbours(db: Database, entries: Iterable[int]) -> dict[int, tuple[int | None, int | None]]:
     """The entry before and the one after: of a message, what was said in its session; of a commit, within a day."""
-    said = f"SELECT seq FROM entries WHERE session = this.session AND {_SAID} AND seq"
+    said = f"SELECT seq FROM entries WHERE session = this.session AND {SAID} AND seq"
     committed = "SELECT seq FROM entries WHERE kind = 'commit' AND NOT erased AND (time, seq)"
     shifted = "strftime('%Y-%m-%dT%H:%M:%SZ', this.time, '{} day')"
     rows = db.rows(
         f"""
         SELECT seq, ({said} < this.seq ORDER BY seq DESC LIMIT 1), ({said} > this.seq ORDER BY seq LIMIT 1)
-        FROM entries AS this WHERE seq {AMONG} AND {_SAID}
+        FROM entries AS this WHERE seq {AMONG} AND {SAID}
         UNION ALL SELECT seq,
             ({committed} < (this.time, this.seq) AND time > {shifted.format(-1)} ORDER BY time DESC, seq DESC LIMIT 1),
             ({committed} > (this.time, this.seq) AND time < {shifted.format(1)} ORDER BY time, seq LIMIT 1)
@@ -136,7 +137,7 @@ def neighbours(db: Database, entries: Iterable[int]) -> dict[int, tuple[int | No
 
 def dialogues(db: Database, sessions: Iterable[str]) -> set[str]:
     """Those of these sessions that open with more than one voice."""
-    opening = f"SELECT role, speaker FROM entries WHERE session = value AND {_SAID} ORDER BY seq LIMIT {OPENING}"
+    opening = f"SELECT role, speaker FROM entries WHERE session = value AND {SAID} ORDER BY seq LIMIT {OPENING}"
     voices = f"SELECT count(DISTINCT role || ifnull(speaker, '')) FROM ({opening})"
     return set(db.column(f"SELECT value FROM json_each(?) WHERE ({voices}) > 1", listed(sessions)))
 
@@ -164,4 +165,4 @@ def outer_passages(db: Database, entries: Iterable[int]) -> list[int]:
 def _phrase(term: str) -> str:
     """The term in FTS5's syntax. One that ends in a star stands for all words that begin with it."""
     start = term.removesuffix("*")
-    return '"' + start.replace('"', '""') + '"' + term[len(start) :]
+    return quoted(start) + term[len(start) :]

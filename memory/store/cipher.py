@@ -27,6 +27,8 @@ def copy(source: Path, source_key: str | None, target: Path, target_key: str | N
                 raise StoreError(f"The copy of {source} is not sound, so the original stays. Run `mem doctor`.")
             connection.execute("PRAGMA copy.journal_mode = WAL")
     except sqlcipher3.Error as error:
-        raise StoreError(f"{source} could not be copied, and is unchanged: {error}. Check the disk's room.") from error
+        raise StoreError(
+            f"{source} could not be copied, and is unchanged: {error}. Check that the disk has free space."
+        ) from error
     with target.open("rb") as file:
         os.fsync(file.fileno())

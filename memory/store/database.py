@@ -67,11 +67,15 @@ class Database:
 
     @property
     def is_damaged(self) -> bool:
-        """As far as any process has noticed."""
+        """Whether any process has found the file damaged since it was last repaired."""
         return self.path is not None and files.is_marked(self.path)
 
     def close(self) -> None:
         self._connection.close()
+
+    def wait_at_most(self, seconds: float) -> None:
+        """Set how long a statement waits for another process's write lock."""
+        self.rows(f"PRAGMA busy_timeout = {round(seconds * 1000)}")
 
     def run(self, sql: str, *values: object) -> int:
         """Run a statement; return the rowid of the last insert."""
@@ -106,7 +110,7 @@ class Database:
         return found
 
     def notes(self, prefix: str) -> dict[str, str]:
-        """Those whose keys start with this."""
+        """The store's notes whose keys start with `prefix`."""
         return {row["key"]: row["value"] for row in self.rows("SELECT * FROM meta WHERE instr(key, ?) = 1", prefix)}
 
     def put(self, key: str, value: str | None) -> None:
@@ -116,7 +120,7 @@ class Database:
             self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, value)
 
     def first_fault(self) -> str | None:
-        """Of SQLite's own check of the file. Newer SQLite includes the keyword index, which can be mended in place."""
+        """The first fault that SQLite's check finds, outside the keyword index, which can be rebuilt in place."""
         if self.value("SELECT 1 FROM sqlite_master, pragma_user_version WHERE user_version <= 0"):
             return "it has lost its format number"
         findings = self.column("PRAGMA integrity_check")
@@ -180,7 +184,7 @@ class Database:
                 raise self._damaged("the file has been emptied")
             if not self.path.exists():
                 self._connector.create(self.path)
-                files.unmark(self.path)  # That of a damaged file which the user has moved away.
+                files.unmark(self.path)  # The mark belonged to a damaged file that the user has moved away.
                 self.read_only = False
             if not self.read_only:
                 return self._connector.to_write(self.path)

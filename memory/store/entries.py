@@ -12,6 +12,10 @@ COLUMNS = """
     entries.seq, entries.id, kind, origin, entries.time, entries.session, role, speaker, tool, entries.ref, valid_to,
     replaced_by, branch, entries.text, (SELECT json_group_array(path) FROM files WHERE entry = entries.seq) AS files
 """
+SAID = "role IN ('user', 'assistant') AND searchable AND NOT erased"
+"""The condition for a message of the user's or the model's that a search may find."""
+IN_MAIN_THREAD = "NOT EXISTS (SELECT 1 FROM journal WHERE entry = seq AND thread IS NOT NULL)"
+"""The condition for a message that is neither a subagent's nor rewound."""
 
 
 def insert(db: Database, entry: Entry, *, searchable: bool = True, import_key: str | None = None) -> int:
@@ -43,6 +47,10 @@ def find(db: Database, id: str) -> Entry | None:
 def where(db: Database, condition: str, *values: object, order: str = "seq") -> list[Entry]:
     rows = db.rows(f"SELECT {COLUMNS} FROM entries WHERE NOT erased AND {condition} ORDER BY {order}", *values)
     return [from_row(row) for row in rows]
+
+
+def of_kind(db: Database, kinds: Iterable[Kind], *, newest_first: bool = False) -> list[Entry]:
+    return where(db, f"kind {AMONG}", listed(kinds), order="time DESC, seq DESC" if newest_first else "seq")
 
 
 def seq_of(db: Database, id: str) -> int | None:

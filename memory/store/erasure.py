@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from time import monotonic, sleep
 
-from memory.store import database, entries
+from memory.store import entries
 from memory.store.database import AMONG, Database, listed
 from memory.system.clock import stamp
-from memory.types import Entry, Kind, Source
+from memory.types import Entry, Source
 
 Matches = Callable[[str], object]
 
@@ -20,7 +19,7 @@ class Label:
     table: str
     column: str
     clear: str | None = None
-    """What the column is set to. With nothing, the row goes."""
+    """The SQL value that the column is set to. If this is None, the whole row is deleted."""
 
 
 SPEAKER = Label("entries", "speaker", "NULL")
@@ -50,11 +49,12 @@ class SnapshotFile:
 
 
 def count(db: Database) -> int:
-    """How many erasures the store has had. Whoever holds text from it reads again when this changes."""
+    """How often text was erased or rewound here. A reader that has cached text reads it again when this changes."""
     return int(db.get("erasures") or 0)
 
 
 def note_erasure(db: Database) -> None:
+    """Raise `count`, to tell other readers that text which they have cached may be gone."""
     db.put("erasures", str(count(db) + 1))
 
 
@@ -79,18 +79,14 @@ def entries_matching(db: Database, matches: Matches) -> list[Entry]:
     return list(entries.by_seq(db, seqs).values())
 
 
-def entries_of_kind(db: Database, kinds: Iterable[Kind]) -> list[Entry]:
-    return entries.where(db, f"kind {AMONG}", listed(kinds))
-
-
 def sources(db: Database) -> list[Source]:
-    """Those of every fact, summary and core revision."""
+    """The sources of every fact, summary and core revision."""
     rows = db.rows("SELECT source, quote FROM sources UNION SELECT source, quote FROM core_sources")
     return [Source(*row) for row in rows]
 
 
 def entries_before(db: Database, time: datetime | None) -> list[Entry]:
-    """With no time, all of them."""
+    """The entries from before `time`, or all entries if it is None."""
     return entries.where(db, "(?1 IS NULL OR time < ?1)", time and stamp(time))
 
 
@@ -142,7 +138,7 @@ def clear_label(db: Database, label: Label, value: str) -> None:
 
 
 def shorten(db: Database, id: str, text: str) -> None:
-    """Its images go too: their message only names them, so what is being erased is likely what they show."""
+    """Replace an entry's text. Its images are deleted, since they may show what is being erased."""
     _bury(db, id)
     db.run("UPDATE entries SET text = ? WHERE id = ?", text, id)
     db.run("DELETE FROM images WHERE entry = ?", entries.seq_of(db, id))
@@ -178,7 +174,7 @@ def remove(db: Database, id: str) -> None:
 
 
 def remove_session(db: Database, id: str) -> None:
-    """What it still has, such as facts, stays without a session."""
+    """Delete a session. The entries that it still has, such as facts, stay without one."""
     db.run("UPDATE entries SET session = NULL WHERE session = ?", id)
     db.run("DELETE FROM sessions WHERE id = ?", id)
 
@@ -201,7 +197,7 @@ def drop_thinking(db: Database, sessions: Iterable[str]) -> None:
 
 
 def drop_what_is_empty(db: Database, sessions: Iterable[str]) -> None:
-    """These sessions, if nothing is left of what was said in them, and entities that no relation names."""
+    """Delete those of the sessions that have no text left, and the entities that no relation names."""
     for session in sessions:
         is_here = db.value("SELECT 1 FROM sessions WHERE id = ?", session)
         # A working note needs its session, which says what worktree it belongs to.
@@ -213,36 +209,6 @@ def drop_what_is_empty(db: Database, sessions: Iterable[str]) -> None:
             remove_session(db, session)
             add_tombstone(db, session)
     db.run("DELETE FROM entities WHERE seq NOT IN (SELECT subject FROM relations UNION SELECT object FROM relations)")
-
-
-def compact(db: Database) -> None:
-    # secure_delete zeroes what is deleted, but not the copies that rebalancing a tree leaves in a page's spare room.
-    db.run("VACUUM")
-
-
-def empty_log(db: Database) -> bool:
-    """False if a reader kept the write-ahead log from being emptied."""
-    # SQLite waits for readers and writers, but fails at once while another process runs a checkpoint of its own.
-    deadline = monotonic() + database.BUSY_SECONDS
-    while db.value("PRAGMA wal_checkpoint(TRUNCATE)"):
-        if monotonic() >= deadline:
-            return False
-        sleep(0.02)
-    return True
-
-
-def has_free_pages(db: Database) -> bool:
-    return bool(db.value("PRAGMA freelist_count"))
-
-
-def live_values(db: Database) -> Iterator[bytes]:
-    """Every value in every table, the schema's own words included."""
-    for table in ("sqlite_master", *db.column("SELECT name FROM sqlite_master WHERE type = 'table'")):
-        for row in db.stream(f'SELECT * FROM "{table}"'):
-            # SQLite writes a row's values end to end, so a word can arise where two of them meet.
-            yield b"".join(
-                value if isinstance(value, bytes) else value.encode() for value in row if isinstance(value, str | bytes)
-            )
 
 
 def _bury(db: Database, id: str) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from datetime import datetime
 from typing import Any
 
-from memory.store import core_revisions
+from memory.store import core_revisions, shares
 from memory.store.database import AMONG, Database, Row, listed
 from memory.store.export_fields import is_inside
 from memory.store.export_records import (
@@ -104,7 +104,8 @@ def pending(db: Database, scope: Scope) -> Iterator[PendingRecord]:
 
 def decisions(db: Database, scope: Scope) -> Iterator[LogRecord]:
     """The log's records after which a write no longer waits, though it was not forgotten."""
-    for time, action, id in db.stream(f"SELECT time, action, id FROM log WHERE action {AMONG}", listed(DECIDED)):
+    sql = f"SELECT time, action, id FROM log WHERE action {AMONG} AND detail != ?"
+    for time, action, id in db.stream(sql, listed(DECIDED), shares.TEAM_COPY):
         yield LogRecord(scope, datetime.fromisoformat(time), action, id)
 
 

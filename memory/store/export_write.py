@@ -18,7 +18,7 @@ from memory.store.export_records import (
     Step,
 )
 from memory.system.clock import stamp
-from memory.types import REWOUND, Entry, Image
+from memory.types import Entry, Image
 
 
 def last_seq(db: Database) -> int:
@@ -120,15 +120,18 @@ def set_images(db: Database, seq: int, step: Step) -> None:
     journal.add_images(db, seq, (Image(image.media_type, b64decode(image.base64)) for image in step.images))
 
 
-def is_rewound(db: Database, seq: int) -> bool:
-    return bool(db.value("SELECT 1 FROM journal WHERE entry = ? AND thread = ?", seq, REWOUND))
+def rewind(db: Database, id: str, record: EntryRecord) -> int | None:
+    """Rewind one message as `record` was. Return its seq, or None if it was rewound already.
 
-
-def mark_rewound(db: Database, seq: int) -> None:
-    """This message alone: those that follow it here may have been said on this side."""
-    db.run("INSERT INTO journal (entry, thread) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET thread = ?2", seq, REWOUND)
-    # Without its import key, it comes in anew if its branch of a transcript goes on after all.
-    db.run("UPDATE entries SET searchable = 0, import_key = NULL WHERE seq = ?", seq)
+    The messages that follow it stay, since they may have been said on this machine.
+    """
+    seq = entries.seq_of(db, id)
+    if seq is None or journal.is_rewound(db, seq):
+        return None
+    journal.mark_rewound(db, [seq])
+    if record.import_key is None:  # Its transcript took it back: see `reimports.withdraw`.
+        db.run("UPDATE entries SET import_key = NULL WHERE seq = ?", seq)
+    return seq
 
 
 def add_shown(db: Database, seq: int, shown: Iterable[Showing]) -> None:

@@ -7,7 +7,7 @@ from datetime import datetime
 from memory.store import entries
 from memory.store.database import AMONG, Database, listed
 from memory.system.clock import now, stamp
-from memory.types import Anchor, Entry, Kind, Origin, Source
+from memory.types import Anchor, Entry, Origin, Source
 
 
 def saying_the_same(db: Database, fingerprint: str, ended_after: datetime | None = None) -> Entry | None:
@@ -26,11 +26,6 @@ def amend(db: Database, id: str, origin: Origin, valid_from: datetime) -> None:
 
 def clear_branch(db: Database, id: str) -> None:
     db.run("UPDATE entries SET branch = NULL WHERE id = ?", id)
-
-
-def listed_by_kind(db: Database, kinds: Iterable[Kind]) -> list[Entry]:
-    """Newest first."""
-    return entries.where(db, f"kind {AMONG}", listed(kinds), order="time DESC, seq DESC")
 
 
 def close(db: Database, id: str, valid_to: datetime, replaced_by: str | None) -> None:

@@ -53,7 +53,8 @@ def kept_salt(database: Path) -> bytes | None:
 
 
 def damaged_copies(folder: Path) -> list[Path]:
-    return sorted(folder.glob(f"{DAMAGED_PREFIX}*"))
+    """What `mem doctor --repair` has kept of damaged databases."""
+    return sorted(path for path in folder.glob(f"{DAMAGED_PREFIX}*") if path.is_file())
 
 
 def delete_logs(database: Path) -> None:

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from memory.store import entries
+from memory.store import entries, sessions
 from memory.store.database import AMONG, Database, Row, listed
 from memory.store.journal import Shown
-from memory.types import Entry, Role, Status
+from memory.types import Entry, Role
 
 CORE = "core "
 _OF_SESSION = "store = ? AND source = ? AND ref = ?"
@@ -37,13 +37,8 @@ def core_reference(store: str, revision: int | str) -> str:
     return f"{CORE}{store} {revision}"
 
 
-def wait_at_most(db: Database, seconds: float) -> None:
-    """For another process's write lock."""
-    db.rows(f"PRAGMA busy_timeout = {round(seconds * 1000)}")
-
-
 def ensure(db: Database, key: Key, path: Path | None) -> int:
-    """The transcript's seq."""
+    """Add the transcript if it is new, and return its seq."""
     find = f"SELECT seq FROM host_transcripts WHERE {_OF_SESSION} AND path = ?"
     with db.transaction():
         if seq := db.value(find, *key, str(path or "")):
@@ -87,15 +82,15 @@ def latest_in(db: Database, store: str, limit: int) -> list[Transcript]:
     return list(map(_transcript, rows))
 
 
-def given_any(db: Database, references: Iterable[str], sessions: Iterable[Key]) -> list[Transcript]:
-    """Those that were given one of these, and those of these sessions; most recently active first."""
+def given_any(db: Database, references: Iterable[str], keys: Iterable[Key]) -> list[Transcript]:
+    """The transcripts that were given one of the references or belong to one of the sessions, latest first."""
     rows = db.rows(
         f"""
         SELECT * FROM host_transcripts WHERE store || ' ' || source || ' ' || ref {AMONG}
             OR seq IN (SELECT transcript FROM host_given WHERE memory {AMONG})
         ORDER BY active DESC
         """,
-        *(listed(map(" ".join, sessions)), listed(references)),
+        *(listed(map(" ".join, keys)), listed(references)),
     )
     return list(map(_transcript, rows))
 
@@ -109,13 +104,13 @@ def add_given(db: Database, transcript: int, agent: str, given: Iterable[Shown])
 
 def in_view(db: Database, key: Key, agent: str) -> list[Shown]:
     rows = db.rows(f"SELECT * FROM host_given WHERE in_view AND agent = ? AND {_GIVEN_TO_SESSION}", agent, *key)
-    return list(map(_shown, rows))
+    return list(map(Shown.from_row, rows))
 
 
 def unfiled(db: Database, key: Key) -> list[Shown]:
     """The memories that are not yet on record beside a prompt."""
     condition = f"NOT filed AND instr(memory, ?) != 1 AND {_GIVEN_TO_SESSION}"
-    return list(map(_shown, db.rows(f"SELECT * FROM host_given WHERE {condition}", CORE, *key)))
+    return list(map(Shown.from_row, db.rows(f"SELECT * FROM host_given WHERE {condition}", CORE, *key)))
 
 
 def mark_filed(db: Database, key: Key, ids: Iterable[str]) -> None:
@@ -123,7 +118,7 @@ def mark_filed(db: Database, key: Key, ids: Iterable[str]) -> None:
 
 
 def file_beside(db: Database, message: str, given: Iterable[Shown]) -> None:
-    """In the repository's store, as for a turn of mem's own."""
+    """Record in the repository's store that these were shown beside a message, as mem does for its own turns."""
     db.run_many(
         """
         INSERT INTO shown SELECT seq, (SELECT coalesce(max(position) + 1, 0) FROM shown WHERE entry = seq), ?, ?, ?
@@ -133,15 +128,9 @@ def file_beside(db: Database, message: str, given: Iterable[Shown]) -> None:
     )
 
 
-def imported_as(db: Database, source: str, ref: str) -> str | None:
-    """The id that a host's session has in the repository's store."""
-    id: str | None = db.value("SELECT id FROM sessions WHERE source = ? AND ref = ?", source, ref)
-    return id
-
-
-def origins_of(db: Database, sessions: Iterable[str]) -> list[tuple[str, str]]:
+def origins_of(db: Database, ids: Iterable[str]) -> list[tuple[str, str]]:
     """The format and the id there of each of these sessions that was imported."""
-    rows = db.rows(f"SELECT source, ref FROM sessions WHERE id {AMONG} AND ref IS NOT NULL", listed(sessions))
+    rows = db.rows(f"SELECT source, ref FROM sessions WHERE id {AMONG} AND ref IS NOT NULL", listed(ids))
     return [(row["source"], row["ref"]) for row in rows]
 
 
@@ -152,16 +141,13 @@ def entries_after(db: Database, session: str | None, seq: int) -> dict[str, int]
 
 
 def last_said(db: Database, source: str, ref: str, role: Role, count: int) -> list[Entry]:
-    """Oldest first, and none that was rewound."""
-    latest = "SELECT seq FROM entries WHERE session = ? AND role = ? AND valid_to IS NULL ORDER BY seq DESC LIMIT ?"
-    return entries.where(db, f"seq IN ({latest})", imported_as(db, source, ref), role, count)
+    """The latest messages of one role in a host's own conversation, oldest first."""
+    said = f"SELECT seq FROM entries WHERE session = ? AND role = ? AND {entries.IN_MAIN_THREAD}"
+    session = sessions.imported_as(db, source, ref)
+    return entries.where(db, f"seq IN ({said} ORDER BY seq DESC LIMIT ?)", session, role, count)
 
 
 def _transcript(row: Row) -> Transcript:
     key, path = (row["store"], row["source"], row["ref"]), Path(row["path"]) if row["path"] else None
     progress = (row["taken"], bool(row["has_prompt"]), row["compactions"], row["compacted_through"])
     return Transcript(row["seq"], key, path, row["active"], *progress)
-
-
-def _shown(row: Row) -> Shown:
-    return Shown(row["memory"], tuple((start, stop) for start, stop in json.loads(row["spans"])), Status(row["status"]))

@@ -18,6 +18,11 @@ class Shown:
     spans: tuple[Span, ...]
     status: Status
 
+    @staticmethod
+    def from_row(row: Row) -> "Shown":
+        spans = tuple((start, stop) for start, stop in json.loads(row["spans"]))
+        return Shown(row["memory"], spans, Status(row["status"]))
+
 
 def add(db: Database, message: Message, cores: Sequence[int] | None) -> None:
     db.run(
@@ -46,12 +51,12 @@ def add_shown(db: Database, seq: int, hits: Iterable[Hit]) -> None:
 
 
 def messages(db: Database, session: str, after: int = 0, thread: str | None = None) -> list[Message]:
-    """One conversation, by default the session's own. None has its `shown` or its `images` yet."""
+    """One conversation, by default the session's own. The messages' `shown` and `images` are left empty."""
     return [message for message in all_messages(db, session, after) if message.thread == thread]
 
 
 def all_messages(db: Database, session: str, after: int = 0) -> list[Message]:
-    """Of every thread. Emptied ones too, since calls and results must stay paired."""
+    """The messages of every thread. Emptied ones are included, since calls and results must stay paired."""
     rows = db.rows(
         f"""
         SELECT {entries.COLUMNS}, call_id, failed, covers, private, thread FROM entries LEFT JOIN journal ON entry = seq
@@ -67,24 +72,32 @@ def _message(row: Row) -> Message:
     return Message(row["seq"], entries.from_row(row), *step, thread=row["thread"])
 
 
-def mark_rewound(db: Database, session: str, start: int) -> list[int]:
-    """Take the messages from `start` on out of the conversation and out of search, and give their seqs."""
+def rewind_from(db: Database, session: str, start: int) -> list[int]:
+    """Mark a session's messages from `start` on as rewound, and return their seqs."""
     seqs = db.column("SELECT seq FROM entries WHERE session = ? AND role IS NOT NULL AND seq >= ?", session, start)
+    mark_rewound(db, seqs)
+    db.run("UPDATE sessions SET trimmed_through = min(trimmed_through, ?) WHERE id = ?", start - 1, session)
+    return seqs
+
+
+def mark_rewound(db: Database, seqs: Sequence[int]) -> None:
+    """Take messages out of their conversation and out of search. Their text stays, where a forget can find it."""
     db.run_many(
         "INSERT INTO journal (entry, thread) VALUES (?, ?) ON CONFLICT DO UPDATE SET thread = excluded.thread",
         ((seq, REWOUND) for seq in seqs),
     )
     db.run(f"UPDATE entries SET searchable = 0 WHERE seq {AMONG}", listed(seqs))
-    db.run("UPDATE sessions SET trimmed_through = min(trimmed_through, ?) WHERE id = ?", start - 1, session)
-    return seqs
+
+
+def is_rewound(db: Database, seq: int) -> bool:
+    return bool(db.value("SELECT 1 FROM journal WHERE entry = ? AND thread = ?", seq, REWOUND))
 
 
 def shown_beside(db: Database, seqs: Iterable[int]) -> dict[int, list[Shown]]:
     rows = db.rows(f"SELECT * FROM shown WHERE entry {AMONG} ORDER BY entry, position", listed(seqs))
     shown = defaultdict(list)
     for row in rows:
-        spans = tuple((start, stop) for start, stop in json.loads(row["spans"]))
-        shown[row["entry"]].append(Shown(row["memory"], spans, Status(row["status"])))
+        shown[row["entry"]].append(Shown.from_row(row))
     return shown
 
 
@@ -111,12 +124,12 @@ def trim_through(db: Database, session: str, seq: int) -> None:
 
 
 def unslept(db: Database, *, imported: bool) -> list[str]:
-    """Sessions in which something was said since they were slept on, oldest first."""
+    """The sessions whose own conversation has gone on since they were slept on, oldest first."""
     return db.column(
-        """
+        f"""
         SELECT id FROM sessions WHERE (? OR source IS NULL) AND EXISTS (
             SELECT 1 FROM entries WHERE session = sessions.id AND seq > slept_through
-            AND role IN ('user', 'assistant') AND text != ''
+            AND role IN ('user', 'assistant') AND text != '' AND {entries.IN_MAIN_THREAD}
         ) ORDER BY started, rowid
         """,
         imported,

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from memory.store import entries
 from memory.store.database import AMONG, Database, listed
+from memory.store.passages import quoted
 from memory.system.clock import stamp
 from memory.types import Entry, Kind
 
@@ -14,7 +15,6 @@ COUNTED = 2000
 """A word that is in this many passages is common, and counting on would only take time."""
 
 _MATCHING = "keywords CROSS JOIN passages ON passages.seq = keywords.rowid CROSS JOIN entries ON entries.seq = entry"
-_SAID = "role IN ('user', 'assistant') AND searchable AND NOT erased"
 
 
 def naming(db: Database, name: str, spellings: Sequence[str], limit: int) -> list[Entry]:
@@ -36,7 +36,7 @@ def said_with(db: Database, words: Iterable[str], since: datetime | None, limit:
     if not (query := _any_of(words)):
         return []
     seqs = db.column(
-        f"SELECT entry FROM {_MATCHING} WHERE keywords MATCH ? AND {_SAID} AND time >= ? ORDER BY rank LIMIT ?",
+        f"SELECT entry FROM {_MATCHING} WHERE keywords MATCH ? AND {entries.SAID} AND time >= ? ORDER BY rank LIMIT ?",
         *(query, stamp(since) if since else "", limit),
     )
     found = entries.by_seq(db, seqs)
@@ -50,7 +50,7 @@ def turns_around(db: Database, message: Entry, reach: int) -> tuple[list[list[En
     earlier = db.column(f"{asked} <= ? ORDER BY seq DESC LIMIT ?", message.session, own, reach + 1) or [0]
     later = db.column(f"{asked} > ? ORDER BY seq LIMIT ?", message.session, own, reach + 1)
     starts = [*reversed(earlier), *later, sys.maxsize][: len(earlier) + reach + 1]
-    within = f"session = ? AND seq >= ? AND seq < ? AND {_SAID}"
+    within = f"session = ? AND seq >= ? AND seq < ? AND {entries.SAID}"
     return [entries.where(db, within, message.session, *turn) for turn in pairwise(starts)], len(earlier) - 1
 
 
@@ -81,4 +81,4 @@ def count_with(db: Database, word: str) -> int:
 
 
 def _any_of(words: Iterable[str]) -> str:
-    return " OR ".join('"{}"'.format(word.replace('"', '""')) for word in words)
+    return " OR ".join(map(quoted, words))

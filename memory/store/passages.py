@@ -87,3 +87,8 @@ def keywords_are_sound(db: Database) -> bool:
 
 def rebuild_keywords(db: Database) -> None:
     db.run("INSERT INTO keywords (keywords) VALUES ('rebuild')")
+
+
+def quoted(term: str) -> str:
+    """The term as an FTS5 string, in which no character is an operator."""
+    return '"' + term.replace('"', '""') + '"'

@@ -2,25 +2,22 @@
 
 from collections.abc import Iterable, Sequence
 
+from memory.store import imports, journal
 from memory.store.database import AMONG, Database, listed
-from memory.system.clock import now, stamp
-from memory.types import REWOUND
+from memory.system.clock import now
 
 
 def stored_under(db: Database, keys: Iterable[str]) -> list[int]:
     return db.column(f"SELECT seq FROM entries WHERE import_key {AMONG}", listed(keys))
 
 
-def mark_rewound(db: Database, seqs: Sequence[int]) -> None:
-    """They stay where a forget finds them. Without their keys, they come in anew if their branch goes on after all."""
-    db.run(
-        f"UPDATE entries SET searchable = 0, import_key = NULL, valid_to = ? WHERE seq {AMONG}",
-        *(stamp(now()), listed(seqs)),
-    )
-    db.run_many(
-        "INSERT INTO journal (entry, thread) VALUES (?1, ?2) ON CONFLICT (entry) DO UPDATE SET thread = ?2",
-        ((seq, REWOUND) for seq in seqs),
-    )
+def withdraw(db: Database, seqs: Sequence[int]) -> None:
+    """Rewind messages that their transcript has taken back.
+
+    They lose their import keys, so that they are imported again if the transcript returns to their branch.
+    """
+    journal.mark_rewound(db, seqs)
+    imports.close(db, seqs, now())
 
 
 def rekey(db: Database, old: str, new: str, ref: str | None) -> bool:

@@ -7,7 +7,8 @@ from pathlib import Path
 from memory.errors import InputError
 from memory.ids import session_id
 from memory.store import entries
-from memory.store.database import Database, Row
+from memory.store.database import AMONG, Database, Row, listed
+from memory.store.entries import IN_MAIN_THREAD
 from memory.system.clock import stamp
 from memory.text.titles import choose_title, title_candidates
 from memory.types import Entry, Session
@@ -17,10 +18,10 @@ OPENING_CHARACTERS = 3000
 NEIGHBOURS = 3
 """A title is to differ from those of this many sessions on each side."""
 
-_NO_THREAD = "NOT EXISTS (SELECT 1 FROM journal WHERE entry = seq AND thread IS NOT NULL)"
-_LISTING = """
-    SELECT rowid, id, started, source, ref,
-        (SELECT count(*) FROM entries WHERE session = sessions.id AND role IN ('user', 'assistant')) AS messages
+_LISTING = f"""
+    SELECT rowid, id, started, source, ref, (
+        SELECT count(*) FROM entries WHERE session = sessions.id AND role IN ('user', 'assistant') AND {IN_MAIN_THREAD}
+    ) AS messages
     FROM sessions
 """
 
@@ -32,9 +33,15 @@ def ensure(db: Database, id: str, started: datetime, worktree: Path) -> None:
     )
 
 
+def imported_as(db: Database, source: str, ref: str) -> str | None:
+    """The id of another tool's session, if any of it has been imported."""
+    id: str | None = db.value("SELECT id FROM sessions WHERE source = ? AND ref = ?", source, ref)
+    return id
+
+
 def ensure_imported(db: Database, source: str, ref: str, started: datetime) -> str:
     """The id of another tool's session, which is added if it is new."""
-    id: str | None = db.value("SELECT id FROM sessions WHERE source = ? AND ref = ?", source, ref)
+    id = imported_as(db, source, ref)
     if id is None:
         id = session_id()
         db.run("INSERT INTO sessions (id, started, source, ref) VALUES (?, ?, ?, ?)", id, stamp(started), source, ref)
@@ -57,21 +64,30 @@ def newest_first(db: Database, limit: int | None = None) -> list[Session]:
 
 
 def last_in(db: Database, worktree: Path, besides: str | None = None) -> str | None:
-    """The worktree's session in which something was said most recently."""
-    id: str | None = db.value(
-        """
-        SELECT id FROM sessions WHERE worktree = ? AND id IS NOT ?
-        ORDER BY (SELECT max(seq) FROM entries WHERE session = sessions.id AND role = 'user') DESC LIMIT 1
-        """,
+    """The worktree's session in which the user said something most recently."""
+    ids: list[str] = db.column(
+        "SELECT id FROM sessions WHERE worktree = ? AND id IS NOT ? ORDER BY started DESC, rowid DESC",
         *(str(worktree), besides),
     )
-    return id
+    if len(ids) < 2:
+        return next(iter(ids), None)
+    # A sync or an import stores old messages last, so seq does not tell which is the latest.
+    # The index is read from the newest message back, only as far as the first match.
+    latest: str | None = db.value(
+        f"""
+        SELECT session FROM entries INDEXED BY entries_by_kind
+        WHERE kind = 'message' AND role = 'user' AND session {AMONG} ORDER BY time DESC, seq DESC LIMIT 1
+        """,
+        listed(ids),
+    )
+    return latest or ids[0]
 
 
 def said_lately(db: Database, sessions: int, besides: str) -> list[Entry]:
     """The user's messages in the latest few of mem's own sessions, oldest first."""
     latest = "SELECT id FROM sessions WHERE source IS NULL AND id != ? ORDER BY started DESC, rowid DESC LIMIT ?"
-    return entries.where(db, f"role = 'user' AND session IN ({latest}) AND {_NO_THREAD}", besides, sessions)
+    condition = f"role = 'user' AND session IN ({latest}) AND {IN_MAIN_THREAD}"
+    return entries.where(db, condition, besides, sessions, order="time, seq")
 
 
 def ref_of(db: Database, id: str) -> str | None:
@@ -86,7 +102,7 @@ def _titled(db: Database, rows: list[Row]) -> list[Session]:
             f"""
             SELECT substr(text, 1, ?) FROM entries WHERE seq IN (
                 SELECT seq FROM entries WHERE session = (SELECT id FROM sessions WHERE rowid = ?) AND role IS NOT NULL
-                AND role != 'note' AND NOT erased AND {_NO_THREAD}
+                AND role != 'note' AND NOT erased AND {IN_MAIN_THREAD}
                 ORDER BY role != 'user', role != 'assistant', seq LIMIT ?
             ) ORDER BY role != 'user', role != 'assistant', seq
             """,

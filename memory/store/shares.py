@@ -7,6 +7,8 @@ from memory.store.database import Database
 PREFIX = "share "
 PUBLISHED = "published"
 UNWANTED = "unwanted"
+TEAM_COPY = "the team's copy"
+"""The detail by which the log tells the withdrawal of a shared fact from that of a proposal."""
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memory.store.database import Database, Row
+from memory.store.worktrees import digest_of
 from memory.system.clock import now, stamp
-from memory.system.filestate import Change, FileState, digest
+from memory.system.filestate import Change, FileState
 from memory.text.encoding import storable
 
 
@@ -49,7 +50,7 @@ def exists(db: Database, seq: int) -> bool:
 def remove(db: Database, seq: int) -> None:
     """Erase a snapshot for a forget. A marker stays, or undo would take the turn before it for the last one."""
     if worktree := db.value("SELECT worktree FROM snapshots WHERE seq = ?", seq):
-        db.run("INSERT INTO forgotten_snapshots VALUES (?, ?)", seq, _digest_of(worktree))
+        db.run("INSERT INTO forgotten_snapshots VALUES (?, ?)", seq, digest_of(worktree))
         db.run("DELETE FROM snapshots WHERE seq = ?", seq)
         # What the turn deleted can't come back now, and any earlier turn may have made the only other copy.
         db.run(
@@ -69,7 +70,7 @@ def drop(db: Database, seq: int) -> None:
 
 def drop_up_to(db: Database, seq: int, worktree: Path) -> None:
     db.run("DELETE FROM snapshots WHERE seq <= ? AND worktree = ?", seq, str(worktree))
-    db.run("DELETE FROM forgotten_snapshots WHERE seq <= ? AND worktree = ?", seq, _digest_of(str(worktree)))
+    db.run("DELETE FROM forgotten_snapshots WHERE seq <= ? AND worktree = ?", seq, digest_of(worktree))
 
 
 def change_to(db: Database, seq: int, path: str) -> Change | None:
@@ -130,7 +131,7 @@ def sizes(db: Database, worktree: Path) -> dict[int, int]:
 
 def newest(db: Database, worktree: Path) -> Snapshot | None:
     found = db.rows("SELECT seq, session FROM snapshots WHERE worktree = ? ORDER BY seq DESC LIMIT 1", str(worktree))
-    marker = db.value("SELECT max(seq) FROM forgotten_snapshots WHERE worktree = ?", _digest_of(str(worktree)))
+    marker = db.value("SELECT max(seq) FROM forgotten_snapshots WHERE worktree = ?", digest_of(worktree))
     if marker and (not found or marker > found[0]["seq"]):
         return Snapshot(marker, "", (), forgotten=True)
     if not found:
@@ -159,10 +160,6 @@ def first_changes(db: Database, session: str, worktree: Path) -> list[Change]:
         *(session, str(worktree)),
     )
     return [_from_row(row) for row in rows]
-
-
-def _digest_of(worktree: str) -> str:
-    return digest(storable(worktree).encode())
 
 
 def _key(path: str) -> str | bytes:

@@ -26,7 +26,7 @@ class KnownBatch:
 class Machine:
     name: str
     erasures: frozenset[str]
-    """The ids of those that it is known to have carried out."""
+    """The ids of the erasures that it is known to have carried out."""
 
 
 def is_joined(db: Database) -> bool:
@@ -38,7 +38,7 @@ def is_stopped(db: Database) -> bool:
 
 
 def join(db: Database) -> None:
-    """From now on changes are recorded. All that the store has counts as one."""
+    """Start recording changes. Everything that the store already has is marked as changed."""
     db.put(JOINED, "yes")
     mark_all(db)
 
@@ -72,7 +72,7 @@ def take_restored(db: Database) -> list[str]:
 
 @contextmanager
 def unrecorded(db: Database) -> Iterator[None]:
-    """For what came from another machine, and so need not be sent. The caller holds a transaction."""
+    """Don't record the changes made within this, as they came from another machine. The caller holds a transaction."""
     before = last_change(db)
     yield
     db.run("DELETE FROM sync_changes WHERE seq > ?", before)
@@ -97,7 +97,7 @@ def erasure_ids(db: Database) -> list[str]:
 
 
 def erasures(db: Database, besides: Iterable[str] = ()) -> list[str]:
-    """Their records, oldest first."""
+    """The erasures' records as JSON, oldest first."""
     return db.column(f"SELECT record FROM sync_erasures WHERE id NOT {AMONG} ORDER BY seq", listed(besides))
 
 
@@ -114,13 +114,13 @@ def has_unsent_erasures(db: Database) -> bool:
 
 
 def mark_erasures_sent(db: Database, ids: Iterable[str]) -> int:
-    """Returns how many were not."""
+    """Mark these erasures as sent, and return how many of them had not been sent before."""
     db.run(f"UPDATE sync_erasures SET is_sent = 1 WHERE NOT is_sent AND id {AMONG}", listed(ids))
     return int(db.value("SELECT changes()"))
 
 
 def machines(db: Database) -> dict[str, Machine]:
-    """The others, by id."""
+    """The user's other machines, by id."""
     return {id: Machine(name, frozenset(ids)) for id, (name, ids) in json.loads(db.get(MACHINES) or "{}").items()}
 
 
@@ -137,13 +137,13 @@ def pending_like(db: Database, fingerprint: str) -> str | None:
 
 
 def import_keys(db: Database, ids: Iterable[str]) -> dict[str, str]:
-    """By id, of those that have one. Machines that imported the same record gave it different ids."""
+    """The entries' import keys, by id. Machines that imported the same record share its key but not its id."""
     rows = db.rows(f"SELECT id, import_key FROM entries WHERE id {AMONG} AND import_key NOT NULL", listed(ids))
     return {row["id"]: row["import_key"] for row in rows}
 
 
 def seqs_of(db: Database, keys: Collection[str]) -> dict[str, int]:
-    """Of the entries with text that have one of these as their id or import key."""
+    """The seq of each unerased entry whose id or import key is among `keys`, by that key."""
     rows = db.rows(
         f"""
         SELECT id, seq FROM entries WHERE id {AMONG} AND NOT erased
@@ -171,7 +171,7 @@ def imports_cited(db: Database, keys: Collection[str]) -> list[str]:
     """The ids of the imported entries that these entries, the pending writes or core refer to."""
     return db.column(
         f"""
-        WITH given AS (SELECT seq, replaced_by FROM entries WHERE id {AMONG})
+        WITH given AS (SELECT seq FROM entries WHERE id {AMONG})
         SELECT id FROM entries WHERE +import_key NOT NULL AND id IN (
             SELECT source FROM given CROSS JOIN sources ON entry = seq
             UNION SELECT memory FROM given CROSS JOIN shown ON entry = seq

@@ -22,10 +22,10 @@ def move(db: Database, old: Path, new: Path) -> None:
         for table in tables:
             db.run_many(
                 f'UPDATE OR IGNORE "{table}" SET worktree = ? WHERE worktree = ?',
-                zip(_spellings(new), _spellings(old), strict=True),
+                [(str(new), str(old)), (digest_of(new), digest_of(old))],
             )
 
 
-def _spellings(worktree: Path) -> tuple[str, str]:
-    """A row that has to outlive a forget names the path by its digest."""
-    return str(worktree), digest(storable(str(worktree)).encode())
+def digest_of(worktree: Path | str) -> str:
+    """What names a work tree in a row that has to outlive a forget, and so must not hold its path."""
+    return digest(storable(str(worktree)).encode())

@@ -55,6 +55,8 @@ def settle_twins(db: Database, id: str) -> None:
 def _absorb(db: Database, kept: Entry, other: Entry) -> Entry:
     kept = replace(kept, origin=more_trusted(kept.origin, other.origin), time=min(kept.time, other.time))
     facts.amend(db, kept.id, kept.origin, kept.time)
+    if kept.branch != other.branch:
+        facts.clear_branch(db, kept.id)
     facts.add_sources(db, kept.id, facts.sources_of(db, other.id))
     facts.set_anchors(db, kept.id, [*facts.anchors_of(db, other.id), *facts.anchors_of(db, kept.id)])
     edges = relations.edges_of(db, other.id)

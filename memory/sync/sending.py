@@ -7,7 +7,7 @@ from itertools import chain
 from memory.export.writing import line_of
 from memory.forget import notices
 from memory.forget.notices import Notice
-from memory.store import entries, erasure, export_read, sync
+from memory.store import compaction, entries, export_read, sync
 from memory.store.database import Database
 from memory.store.export_records import EntryRecord, LogRecord, PendingRecord
 from memory.store.sync import Machine
@@ -48,7 +48,7 @@ def send(link: Link, *, whole: bool) -> int:
         db.put(ANNOUNCED, announced)
         erasures = sync.mark_erasures_sent(db, head.knows)
     if erasures:
-        erasure.empty_log(db)  # Until then, the file has their hashes as they were before they were sealed.
+        compaction.empty_log(db)  # Until then, the file has their hashes as they were before they were sealed.
     return sum(key.startswith("m_") for key in changes) + unsent_lines + erasures
 
 

@@ -1,1 +1,1 @@
-"""The clock, the disk and git."""
+"""What mem needs from outside itself: the clock, the disk, git, the OS keyring and a Postgres connection."""

@@ -161,7 +161,7 @@ def _delete(stores: Stores, team: TeamClient, copies: Iterable[tuple[Database, S
         for db, copy in group:
             with db.transaction():
                 shares.mark(db, copy, None)
-                log.add(db, "withdraw", copy.id)
+                log.add(db, "withdraw", copy.id, shares.TEAM_COPY)
     return " ".join(failures.values()) or None
 
 

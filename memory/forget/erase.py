@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from datetime import datetime
+from typing import Any
 
 from memory import index
 from memory.core import file
@@ -21,10 +22,9 @@ from memory.forget.plan import Plan, StorePlan
 from memory.forget.remainder import Remainder
 from memory.forget.scan import scan
 from memory.forget.select import plan_for, widened
-from memory.forget.target import Target
+from memory.forget.target import NO_TARGET, Target
 from memory.forget.transcripts import transcripts_with
 from memory.home.stores import UNFINISHED, Store, Stores
-from memory.ids import looks_like_id
 from memory.store import compaction, core_revisions, entries, erasure, log, passages, pending, prompts, snapshots
 from memory.types import Receipt, Scope
 from memory.writes import operations, outbox
@@ -56,21 +56,26 @@ def erase_repeats(stores: Stores, done: Plan, session: str) -> None:
 
 
 def finish_interrupted(stores: Stores) -> None:
-    """Writes come first, as they may hold what is to be erased. A full disk must not keep memory from being read."""
+    """Finish the writes and then the erasures that a crash cut short. A failure only warns, so memory can be read."""
     if stores.repo.db.read_only:
         return
     try:
         outbox.deliver(stores)
         for key, note in stores.repo.db.notes(OWED).items():
             for fields in json.loads(note):
-                before = fields["before"] and datetime.fromisoformat(fields["before"])
                 remainders = [Remainder(**remainder) for remainder in fields.pop("remainders", [])]
-                with suppress(InputError):  # Its id is gone, so it had got that far.
-                    _remove_rows(stores, Target(**fields | {"before": before}), remainders)
+                with suppress(InputError):  # The id is gone, so the erasure had already removed it.
+                    _remove_rows(stores, _target_of(fields), remainders)
             _drop_note(stores, key)
     except StoreError as error:
         stores.warn(f"Interrupted work can't be finished yet, and is tried again at the next start. {error}")
     clean_all(stores)
+
+
+def _target_of(fields: dict[str, Any]) -> Target:
+    if fields == asdict(NO_TARGET):
+        return NO_TARGET
+    return Target(**fields | {"before": fields["before"] and datetime.fromisoformat(fields["before"])})
 
 
 def _remove_rows(stores: Stores, target: Target, remainders: Sequence[Remainder] = ()) -> Plan:
@@ -88,12 +93,14 @@ def _remove_rows(stores: Stores, target: Target, remainders: Sequence[Remainder]
 
 
 def carry_out(stores: Stores, plan: Plan, target: Target) -> None:
-    """The first two steps, in the caller's transactions. After a crash, the next start goes on with `target`."""
+    """Change each store's rows as the plan says, in the caller's transactions. `clean_all` then cleans the files.
+
+    If mem is killed between two stores' commits, the next start forgets `target` again, with the plan's remainders.
+    """
     for part in plan.stores:
         _apply(plan, part)
     counts = ", ".join(f"{thing}: {count}" for thing, count in plan.counts.items())
-    named = plan.target.id if looks_like_id(plan.target.id or "") else plan.target.session
-    log.add(stores.repo.db, "forget", named, counts)
+    log.add(stores.repo.db, "forget", plan.target.id or plan.target.session, counts)
     if target.all_repos:
         stores.repo.db.put(OTHERS_UNCLEAN, "yes")
     if owed := [asdict(Remainder.of(plan, part)) for part in plan.stores if part and part.store is not stores.repo]:
@@ -103,7 +110,7 @@ def carry_out(stores: Stores, plan: Plan, target: Target) -> None:
 
 
 def _drop_note(stores: Stores, key: str) -> None:
-    """It holds erased words itself, so dropping it counts as an erasure."""
+    """The note holds erased words itself, so dropping it counts as an erasure."""
     with stores.repo.db.transaction():
         stores.repo.db.put(key, None)
         _mark_unclean(stores.repo)

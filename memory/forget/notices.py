@@ -27,13 +27,13 @@ class Notice:
 
     id: str = field(default_factory=lambda: os.urandom(8).hex())
     time: datetime = field(default_factory=now)
-    """What another machine recorded later is none of its business."""
+    """When the forget was asked for. What another machine recorded after this is not erased."""
     removed: frozenset[str] = frozenset()
     shortened: frozenset[str] = frozenset()
     restored: frozenset[str] = frozenset()
     """What the user has brought back. A notice that has these erases nothing."""
     sessions: frozenset[str] = frozenset()
-    """Those that lost something, and so lose their summaries."""
+    """The sessions that lost something, and so lose their summaries."""
     named: str | None = None
     session: str | None = None
     before: datetime | None = None
@@ -46,7 +46,7 @@ class Notice:
 
 
 def record(stores: Stores, plan: Plan) -> None:
-    """Of an erasure that was asked for here. It has to be called before the rows go."""
+    """Store a notice of an erasure that was asked for on this machine. Call it before the rows are deleted."""
     target = plan.target
     for part in plan.stores:
         db, is_repo = part.store.db, stores.scope_of(part.store) is Scope.REPO
@@ -76,7 +76,7 @@ def notice_of(part: StorePlan, cuts: Collection[Cut], pending: Collection[str], 
     removed = {cut.entry.id for cut in cuts if not cut.left}
     for id in pending:
         erasure.add_tombstone(db, id)
-    # If this machine's clock is behind, what it has erased says so.
+    # This machine's clock may be behind, so the notice is dated no earlier than anything that it erases.
     written = [revision.time for revision in part.core.revisions] if part.core_items else []
     return Notice(
         time=max(time, sync.last_recorded(db, ids) or time, *written),
@@ -86,7 +86,7 @@ def notice_of(part: StorePlan, cuts: Collection[Cut], pending: Collection[str], 
 
 
 def record_earlier(db: Database) -> None:
-    """Of what was forgotten before the store first synced. Only its tombstones are left of that."""
+    """Store a notice of what was forgotten before the store first synced, as far as the tombstones tell."""
     keys = erasure.tombstones(db)
     sessions = {key for key in keys if key.startswith("s_")}
     if keys := keys - sessions:

@@ -18,7 +18,7 @@ from memory.forget.core_items import without_items, without_phrase
 from memory.forget.erase import carry_out
 from memory.forget.notices import Notice
 from memory.forget.plan import Cut, Plan, StorePlan
-from memory.forget.target import Target
+from memory.forget.target import NO_TARGET, Target
 from memory.home.stores import Store, Stores
 from memory.store import entries, erasure, facts, pending, prompts, sync
 from memory.text.encoding import decode
@@ -57,7 +57,7 @@ class Received:
         if self.plan:
             for part in self.plan.stores:
                 self._pass_on_the_rest(part, [self._notice] if part is self._part else to_come)
-            carry_out(self._stores, self.plan, Target(id=self._notice.id))
+            carry_out(self._stores, self.plan, NO_TARGET)
         if not self._arrived:
             for key in self._notice.removed:
                 erasure.add_tombstone(self._db, key)
@@ -68,10 +68,10 @@ class Received:
             return Target(None, None, notice.session, notice.before, notice.everything, keep_facts=notice.keep_facts)
         if notice.clues and (phrase := notice.clues.phrase_in(self._texts())):
             return Target(phrase, substring=notice.clues.substring)
-        return Target(id=notice.named or notice.id)
+        return Target(id=notice.named) if notice.named else NO_TARGET
 
     def _texts(self) -> Iterator[str]:
-        """The likeliest first."""
+        """The texts in which to look for the phrase, starting with those that are likeliest to have it."""
         if self._arrived:
             return iter(self._arrived.texts)
         named = (entry.text for entry in self._entries(self._notice.removed | self._notice.shortened).values())
@@ -103,7 +103,7 @@ class Received:
                 select.select_phrase(part, target.phrase or "", plan.pattern)
             elif target.session:
                 select.select_session(plan, target.session)
-            elif not target.id:
+            elif target.before or target.everything:
                 select.select_before(part, target)
         db, time = self._db, self._notice.time
         later = self._out_of_reach(part.cuts)
@@ -174,7 +174,7 @@ class Received:
                 self.plan.decided[source] = source.quote not in found[1].readable
 
     def _spare(self, later_items: Collection[str]) -> None:
-        """What came after the erasure, unless it was drawn from something that goes."""
+        """Keep what came after the erasure, unless it was drawn from something that goes."""
         notice = self._notice
         going = {*notice.removed, *notice.shortened, *self._part.cuts, notice.session}
         for part in self.plan.stores:
@@ -192,7 +192,7 @@ class Received:
                 self.plan.spared.add(key)
 
     def _later_core_items(self) -> set[str]:
-        """The keys of those that were last added after the erasure, or that have been through it."""
+        """The keys of the core items that were last added after the erasure, or that it has already checked."""
         core, had, later = self._part.core, set[str](), set[str]()
         if any(revision.time > self._notice.time for revision in core.revisions):
             for revision in core.revisions:
@@ -230,7 +230,7 @@ class Received:
 
 
 def _shorten(part: StorePlan, entry: Entry, theirs: str) -> None:
-    """To what both machines have left of it."""
+    """Cut an entry down to the text that both machines have left of it."""
     if part.text_of(entry) == theirs:
         return
     divide, ours = units.units_for(entry), replace(entry, text=part.text_of(entry)).readable

@@ -24,7 +24,7 @@ class Remainder:
 
     @staticmethod
     def of(plan: Plan, part: StorePlan) -> "Remainder":
-        """Less what the target names by itself."""
+        """What the plan erases from one store, apart from what its target would select again."""
         cuts = {
             id: list(cut.lines) if cut.left and cut.entry.role is not Role.CALL else []
             for id, cut in part.cuts.items()

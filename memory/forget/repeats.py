@@ -8,6 +8,7 @@ from functools import partial
 from memory.forget import units
 from memory.forget.matching import SHORTEST_TELLING, places_of, words_of
 from memory.forget.plan import Cut, Plan, StorePlan
+from memory.forget.target import NO_TARGET
 from memory.ids import looks_like_id
 from memory.store import entries, erasure, facts, journal, prompts, sessions
 from memory.text.encoding import decode
@@ -29,7 +30,7 @@ def extend(plan: Plan) -> None:
         _add_retellings(plan, part)
         _add_writes(plan, part)
         _add_prompts(plan, part)
-        if plan.target.id:
+        if plan.target.id or plan.target is NO_TARGET:
             _add_snapshots(plan, part)
 
 

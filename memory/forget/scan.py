@@ -2,8 +2,9 @@
 
 import re
 import subprocess
+import sys
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -22,6 +23,7 @@ SHORTEST_NEEDLE = 4
 SHORTEST_NEEDLE_IN_INDEX = 16
 """Chroma is given no text, but its own schema and its vectors hold many a short word by chance."""
 CHUNK_BYTES = 1 << 24
+PRINT_FILE = "import shutil, sys; shutil.copyfileobj(open(sys.argv[1], 'rb'), sys.stdout.buffer)"
 
 
 def scan(plan: Plan) -> tuple[int, tuple[Path, ...]]:
@@ -31,7 +33,7 @@ def scan(plan: Plan) -> tuple[int, tuple[Path, ...]]:
     for store in (part.store for part in plan.stores):
         for path in sorted(path for path in store.folder.rglob("*") if path.is_file()):
             if store.db.encrypted and path.suffix.startswith(".db"):
-                # Its bytes would show nothing, whatever it held. Rewritten whole, it has no page but those in use.
+                # Encrypted bytes can't be searched. A file that was rewritten whole has no free page to hide text in.
                 holders += [path] if path == store.db.path and compaction.has_free_pages(store.db) else []
                 continue
             count += 1
@@ -41,7 +43,7 @@ def scan(plan: Plan) -> tuple[int, tuple[Path, ...]]:
 
 
 def may_hold(database: Path, phrase: str) -> bool:
-    """Values lie end to end in a page, among bytes that may look like letters, so no word's bounds can be told."""
+    """Whether a database's bytes have the phrase, even inside a word: a page does not show where words end."""
     pattern = pattern_for(phrase, substring=True)
     return _has_phrase(database, pattern) or any(is_in_legacy_text(data, phrase, pattern) for data in _chunks(database))
 
@@ -80,12 +82,18 @@ def _found_in(haystacks: Iterable[bytes], needles: Collection[bytes]) -> set[byt
 
 
 def _chunks(path: Path) -> Iterator[bytes]:
-    """They overlap, so that no needle falls between two."""
-    with suppress(FileNotFoundError), _opened(path) as file:
-        tail = b""
-        while chunk := file.read(CHUNK_BYTES):
-            yield tail + chunk
-            tail = chunk[-NEEDLE_BYTES:]
+    """A file's bytes in chunks that overlap, so that no needle falls between two. A deleted file has none."""
+    try:
+        with _opened(path) as file:
+            tail = b""
+            while chunk := file.read(CHUNK_BYTES):
+                yield tail + chunk
+                tail = chunk[-NEEDLE_BYTES:]
+    except (OSError, subprocess.CalledProcessError) as error:
+        if path.exists():
+            raise StoreError(
+                f"{path} could not be read, so the erasure can't be verified. Check its permissions."
+            ) from error
 
 
 @contextmanager
@@ -95,8 +103,9 @@ def _opened(path: Path) -> Iterator[IO[bytes]]:
             yield file
         return
     # Closing any descriptor of a file ends all of a process's POSIX locks on it, and SQLite holds some on these.
-    with subprocess.Popen(["/bin/cat", path], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as reader:
+    command = [sys.executable, "-I", "-S", "-c", PRINT_FILE, str(path)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as reader:
         assert reader.stdout
         yield reader.stdout
     if reader.returncode:
-        raise StoreError(f"{path} could not be read, so the erasure can't be verified. Check its permissions.")
+        raise subprocess.CalledProcessError(reader.returncode, command)

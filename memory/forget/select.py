@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import astuple, replace
 from datetime import datetime
 from functools import partial
+from io import StringIO
 
 from memory.errors import InputError
 from memory.facts.lifecycle import Fact
@@ -48,7 +49,7 @@ def plan_for(stores: Stores, target: Target, remainders: Sequence[Remainder] = (
 
 
 def widened(stores: Stores, target: Target) -> Target:
-    """A global fact may have been drawn from words that were said in another repository."""
+    """The target, extended to all repositories if it is a global fact with a source in another one."""
     sources = facts.sources_of(stores[Scope.GLOBAL].db, target.id) if target.id else []
     is_from_here = all(
         stores.find(source.id) or sessions.find(stores.repo.db, source.id)
@@ -68,7 +69,7 @@ def _select(stores: Stores, plan: Plan) -> None:
         select_id(plan, target.id)
     elif target.session is not None:
         select_session(plan, target.session)
-    else:
+    elif target.before or target.everything:
         for part in plan.stores:
             if target.all_repos or stores.scope_of(part.store) is Scope.REPO:
                 select_before(part, target)
@@ -157,9 +158,11 @@ def select_before(part: StorePlan, target: Target) -> None:
     part.snapshots |= {file.snapshot for file in erasure.snapshot_files(db) if is_old(file.time)}
     history = part.core.revisions
     # Lines that are still in core stay in its history too, or a later revision would seem to have added them.
-    staying = set(history[-1].text.splitlines()) if history and not target.everything else set()
+    # StringIO splits at "\n" alone, as core does. `splitlines` would also split at a form feed or U+2028.
+    current = history[-1].text if history and not target.everything else ""
+    staying = {line.rstrip("\n") for line in StringIO(current)}
     for revision in history:
-        left = "".join(line for line in revision.text.splitlines(keepends=True) if line.rstrip("\n") in staying)
+        left = "".join(line for line in StringIO(revision.text) if line.rstrip("\n") in staying)
         if left != revision.text and is_old(revision.time):
             part.revisions[revision.number] = left
     if target.everything:
@@ -169,7 +172,7 @@ def select_before(part: StorePlan, target: Target) -> None:
 
 
 def select_damaged(plan: Plan) -> None:
-    """They may hold anything that goes. If nothing else matches, they go only if the phrase may be in them."""
+    """Any erasure deletes the damaged copies too. If nothing else matches, they go only if they may hold the phrase."""
     is_wanted = bool(plan) or plan.target.everything
     for part in plan.stores:
         copies = damaged_copies(part.store.folder)

@@ -45,3 +45,12 @@ class Target:
         if name.startswith("s_"):
             return Target(session=name, keep_facts=keep_facts, all_repos=all_repos)
         return Target(id=name, keep_facts=keep_facts, all_repos=all_repos)
+
+
+class _NoTarget(Target):
+    def __post_init__(self) -> None:
+        """It is the only target that may name nothing."""
+
+
+NO_TARGET: Target = _NoTarget()
+"""Selects nothing. It is for an erasure whose rows are already listed, as in a notice from another machine."""

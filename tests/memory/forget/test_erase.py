@@ -272,3 +272,12 @@ def test_a_session_that_loses_one_line_is_not_buried_in_any_store(memory, tmp_pa
     (session,) = memory.sessions()
     memory.forget(MARK)
     assert not any(session.id in store.db.column("SELECT key FROM tombstones") for store in memory.stores)
+
+
+@pytest.mark.parametrize("separator", ["\u2028", "\f"])
+def test_forgetting_by_date_leaves_a_line_of_core_whole_whatever_characters_it_has(memory, separator):
+    text = f"## Project\n- Use tabs,{separator}except in YAML.\n"
+    memory.core().path.write_text(text)
+    memory.remember(SAID)
+    memory.forget(Target(before=now() + timedelta(days=1)))
+    assert memory.read_core() == text

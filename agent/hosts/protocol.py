@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from agent.hosts.catalog import CODEX, GEMINI, Host, Moment
 from memory import InputError
-from memory.home.location import find_repository
+from memory.system.git import find_repository
 from memory.text.echo import marked
 from memory.text.encoding import decode, storable
 

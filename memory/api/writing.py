@@ -111,7 +111,7 @@ class Writing(Finding):
 
         self.require_user("forget")
         receipt = erase(self.stores, Target.of(target) if isinstance(target, str) else target)
-        return sharing.completed(self.stores, self._team, receipt)
+        return sharing.erase_team_copies(self.stores, self._team, receipt)
 
     def forget_repeats(self, done: Plan, session: str) -> None:
         """Erase what a session has said again since `done` was carried out."""

@@ -97,7 +97,8 @@ def _explained() -> Iterator[None]:
         yield
     except OSError as error:
         raise StoreError(
-            f"Encryption can't be changed: {error}. Nothing is lost. Free some space or fix the permissions, and try again."
+            f"Encryption can't be changed: {error}. Nothing is lost. "
+            "Free some space or fix the permissions, and try again."
         ) from error
 
 

@@ -4,15 +4,14 @@ import hashlib
 import hmac
 import json
 import os
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from memory.errors import InputError, MemError, StoreError
+from memory.system import os_keyring
 from memory.system.disk import write_atomically
 
 FILE_NAME = "encryption.json"
-KEYRING_SERVICE = "mem"
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class KeyInfo:
     def new(key: str | None) -> "tuple[KeyInfo, str]":
         """With no key given, one is made and put in the OS keyring."""
         salt = os.urandom(16).hex()
-        chosen = key or _keep_in_keyring(salt, os.urandom(32).hex())
+        chosen = key or _new_key_in_keyring(salt)
         return KeyInfo(salt, _check_of(chosen, salt), in_keyring=not key), chosen
 
     def write(self, home: Path) -> None:
@@ -49,13 +48,10 @@ class KeyInfo:
     def remove(self, home: Path) -> None:
         (home / FILE_NAME).unlink()
         if self.in_keyring:
-            import keyring.errors
-
-            with suppress(keyring.errors.KeyringError):
-                keyring.delete_password(KEYRING_SERVICE, self.salt)
+            os_keyring.delete(self.salt)
 
     def key(self, given: str | None) -> str:
-        key = given or (_from_keyring(self.salt) if self.in_keyring else None)
+        key = given or (os_keyring.read(self.salt) if self.in_keyring else None)
         if not key:
             advice = "Unlock the OS keyring, or set MEM_KEY." if self.in_keyring else "Set MEM_KEY to its passphrase."
             raise MemError(f"Memory is encrypted, and there is no key. {advice}")
@@ -69,20 +65,8 @@ def _check_of(key: str, salt: str) -> str:
     return hashlib.pbkdf2_hmac("sha512", key.encode(errors="surrogateescape"), salt.encode(), 256_000).hex()
 
 
-def _from_keyring(name: str) -> str | None:
-    import keyring.errors
-
-    with suppress(keyring.errors.KeyringError):
-        return keyring.get_password(KEYRING_SERVICE, name)
-    return None
-
-
-def _keep_in_keyring(name: str, key: str) -> str:
-    import keyring.errors
-
-    with suppress(keyring.errors.KeyringError):
-        keyring.set_password(KEYRING_SERVICE, name, key)
-    # Some backends take a password without complaint and keep nothing.
-    if _from_keyring(name) != key:
+def _new_key_in_keyring(name: str) -> str:
+    key = os.urandom(32).hex()
+    if not os_keyring.keep(name, key):
         raise InputError("There is no OS keyring to keep a key in. Set MEM_KEY to a passphrase, and run this again.")
     return key

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memory.errors import StoreError
 from memory.home import checkout
-from memory.home.location import alias_file, read_alias
+from memory.home.aliases import alias_file, read_alias
 from memory.home.stores import Stores
 from memory.store import health, worktrees
 from memory.system.disk import write_atomically

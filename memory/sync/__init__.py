@@ -1,13 +1,14 @@
 """The same memory on each of one person's machines.
 
-Each store has a channel in a place that need not be trusted, a folder or a Postgres database. A machine adds encrypted
-batches of export records to it, and merges the batches that it does not know yet. Merging one twice changes nothing.
+Each store has a channel in the remote, a folder or a Postgres database that need not be trusted. A machine adds
+encrypted batches of export records to it, and merges the batches that it does not know yet. Merging one twice
+changes nothing.
 
 - A batch has a random id, and names the batches that it builds on. No machine has a counter or a file of its own, so
   a copied home, a restored backup and a killed sync need no special care.
 - A whole batch has all of a store, with the notices of its erasures, and stands in for all that its writer had merged.
 - A batch's name tells which erasures its writer knew. Whoever finds one that was written without them publishes a whole
-  batch and deletes the others. So the place ends up clean, whoever wrote the text and whenever a file arrives.
+  batch and deletes the others. So the remote ends up clean, whoever wrote the text and whenever a file arrives.
 
 This file imports only what every command has loaded already.
 """
@@ -21,11 +22,11 @@ from memory.home.location import Place
 
 
 class SyncError(MemError):
-    """The place or the key is not as it has to be. Nothing is lost, and a later sync goes on from here."""
+    """The remote or the key can't be used. Nothing is lost, and a later sync goes on from here."""
 
 
 class WrongKeyError(SyncError):
-    """The place was set up with another passphrase."""
+    """The remote was set up with another passphrase."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class SyncSettings:
 
 
 class Answer(Enum):
-    """To an erasure of a whole store or of many sessions, from another machine."""
+    """The user's answer to an erasure of a whole store or of many sessions, from another machine."""
 
     WAIT = "wait"
     ERASE = "erase"
@@ -77,7 +78,7 @@ class Synced:
     not_synced: tuple[str, ...] = ()
     """The machines that have not synced since something was forgotten."""
     is_new_place: bool = False
-    """No machine had synced through it."""
+    """No machine had synced through the remote before."""
     other_keys: tuple[str, ...] = ()
     """The key files of machines that began with another passphrase, before this one's had been copied to them."""
 
@@ -100,8 +101,8 @@ class Synced:
         )
         names = "".join(f"\n  {name}" for name in self.unreadable)
         other_keys = [
-            "Another machine has set up this place with another key, so the two don't sync. Use the same MEM_SYNC_KEY "
-            f"on both. If that is this machine's, then delete {file}."
+            "Another machine has set up the sync folder or database with another key, so the two don't sync. "
+            f"Use the same MEM_SYNC_KEY on both. If you keep this machine's key, then delete {file}."
             for file in self.other_keys
         ]
         return [*conflicts, *waiting, *other_keys, *([unreadable + names] if names else [])]

@@ -27,8 +27,8 @@ class Head:
     knows: frozenset[str]
     """The ids of the notices that its writer had carried out."""
     machines: dict[str, Machine]
-    origin: str | None = None
-    """The repository's hosted origin, where it is known by its root commit alone."""
+    project: str | None = None
+    """Tells apart two repositories that have the same root commit. See `link.project_of`."""
     core: SharedCore | None = None
     covers: tuple[str, ...] | None = None
     """Of a whole batch: all that it stands in for."""

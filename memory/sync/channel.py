@@ -1,4 +1,4 @@
-"""One store's batches in the place."""
+"""One store's batches in the remote."""
 
 import hashlib
 import os
@@ -67,11 +67,11 @@ class Channel:
 
     @property
     def folders(self) -> list[str]:
-        """What the place knows it by."""
+        """The names that this channel has in the remote, one for each key."""
         return [key.name(self._name) for key in self.keys]
 
     def delete_from(self, folder: str, ids: Collection[str]) -> None:
-        """From another channel's folder."""
+        """Delete these batches from another channel's folder."""
         if names := [name for name in self._remote.sizes(folder) if (parts := NAME.match(name)) and parts[1] in ids]:
             self._remote.delete(folder, names)
 

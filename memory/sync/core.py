@@ -35,7 +35,7 @@ def _random() -> str:
 class Line:
     tags: frozenset[str] = field(default_factory=lambda: frozenset({_random()}))
     slot: str = field(default_factory=_random)
-    """An edit hands it on, so two lines that share one are two machines' versions of one line."""
+    """An edited line keeps its slot, so two lines with the same slot are two machines' versions of one line."""
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,10 @@ class State:
     layout: tuple[int, str] = (0, "")
     """Grows with each change. The text with the greater one decides on order and blank lines."""
     revision: int = 0
-    """The one that this describes."""
+    """The number of the revision of core that this state describes."""
     is_sent: bool = True
     unsent: int = 0
-    """How many lines were added or removed here since it was."""
+    """How many lines were added or removed here since core was last sent."""
 
 
 @dataclass(frozen=True)

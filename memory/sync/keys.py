@@ -1,4 +1,4 @@
-"""From the user's passphrase to the keys: scrypt, with a salt that the place keeps, and then AES-256-GCM."""
+"""From the user's passphrase to the keys: scrypt, with a salt that the remote keeps, and then AES-256-GCM."""
 
 import hmac
 import os
@@ -12,9 +12,9 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
-from memory.home.encryption_key import KEYRING_SERVICE
 from memory.sync import SyncError, WrongKeyError
 from memory.sync.remote import Remote
+from memory.system import os_keyring
 
 CHANNEL = "keys"
 VERSION = 1
@@ -34,11 +34,11 @@ class Key:
     salt: str
 
     def with_salt(self, salt: str) -> "Key":
-        """The key that the same passphrase gives in another place."""
+        """The key that the same passphrase gives in another remote."""
         return _derived(self.passphrase, salt.encode())
 
     def name(self, text: str) -> str:
-        """Stands for `text` in the place, which can't tell from it what that is."""
+        """A keyed hash that stands for `text` in the remote, without giving the text away."""
         return hmac.digest(self.for_names, text.encode(errors="replace"), "sha256")[:16].hex()
 
     def encrypt(self, data: bytes, purpose: str) -> bytes:
@@ -54,12 +54,12 @@ class Key:
 
 @dataclass(frozen=True)
 class Keys:
-    """A place has several if two machines each began before a folder had been copied."""
+    """A remote has several keys if two machines each began before a folder had been copied."""
 
     own: list[Key]
     """Those that the passphrase gives. The first is written with."""
     is_new: bool = False
-    """The place was empty."""
+    """The remote was empty."""
     foreign: tuple[str, ...] = ()
     """The key files of another passphrase."""
 
@@ -67,7 +67,9 @@ class Keys:
 def keys_of(remote: Remote, passphrase: str) -> Keys:
     files = [KEY_FILE.fullmatch(remote.read(CHANNEL, name) or b"") for name in sorted(remote.sizes(CHANNEL))]
     if any(int(file[1]) > VERSION for file in files if file):
-        raise SyncError("A newer mem has set up this place, so nothing was synced. Upgrade mem on this machine.")
+        raise SyncError(
+            "A newer mem has set up the sync folder or database, so nothing was synced. Upgrade mem on this machine."
+        )
     salts = [match.groups() for file in files if file and (match := SALT_AND_CHECK.fullmatch(file[2]))]
     keys = [key for salt, check in salts if (key := _derived(passphrase, salt)).name("check").encode() == check]
     if keys:
@@ -78,7 +80,8 @@ def keys_of(remote: Remote, passphrase: str) -> Keys:
     if files or set(remote.channels()) - {CHANNEL}:
         raise SyncError(
             f"The key file is missing, half copied or damaged, so nothing was synced: {remote.describe(CHANNEL, '*')}. "
-            "Wait until it has been copied. If it is lost, empty the place: each machine then sends all that it has."
+            "Wait until it has been copied. If it is lost, empty the sync folder or database. "
+            "Each machine then sends all that it has."
         )
     salt = os.urandom(16).hex()
     key = _derived(passphrase, salt.encode())
@@ -87,20 +90,11 @@ def keys_of(remote: Remote, passphrase: str) -> Keys:
 
 
 def from_keyring() -> str | None:
-    import keyring.errors
-
-    with suppress(keyring.errors.KeyringError):
-        return keyring.get_password(KEYRING_SERVICE, KEYRING_NAME)
-    return None
+    return os_keyring.read(KEYRING_NAME)
 
 
 def keep_in_keyring(passphrase: str) -> bool:
-    import keyring.errors
-
-    with suppress(keyring.errors.KeyringError):
-        keyring.set_password(KEYRING_SERVICE, KEYRING_NAME, passphrase)
-    # Some backends take a password without complaint and keep nothing.
-    return from_keyring() == passphrase
+    return os_keyring.keep(KEYRING_NAME, passphrase)
 
 
 @cache

@@ -1,21 +1,24 @@
 """Which channel a store has, and what this machine and this repository are known by there."""
 
+import re
 import socket
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from memory.home.checkout import Marker
-from memory.home.location import Place, find_repository
+from memory.home.location import Place
 from memory.home.moves import ROOT
 from memory.home.stores import Store, Stores
 from memory.store import worktrees
 from memory.sync.channel import Channel
 from memory.system.filestate import digest
-from memory.system.git import ask_git, bare_url, root_commit
+from memory.system.git import find_repository, origin_url, true_root_commit
 from memory.types import Scope
 
 ROOT_COMMIT = "sync root commit"
-ORIGIN = "sync origin"
+PROJECT = "sync project"
+HOSTED_URL = re.compile(r"(?!file:)(?:[\w+]+://[^/]+/|[^/]+:)/*(?P<path>.+?)(?:\.git)?/*")
+"""A URL with a scheme, or SSH's `host:path`. A local folder is neither."""
 
 
 @dataclass(frozen=True)
@@ -24,8 +27,8 @@ class Link:
     scope: Scope
     channel: Channel
     root_commit: str | None = None
-    origin: str | None = None
-    """Both only for a repository that is known by its root commit."""
+    project: str | None = None
+    """This and `root_commit` are set only for a repository that is known by its root commit."""
 
     @property
     def store(self) -> Store:
@@ -37,7 +40,7 @@ class Link:
 
     @property
     def machine(self) -> str:
-        """Not the host's name, which a network may change, nor anything in the home, which may be copied."""
+        """This machine's id. It uses neither the host name, which can change, nor a file in the home."""
         home = self.stores.place.home
         return digest(f"{home.stat().st_ino} {home} {_machine_id()}".encode(errors="replace"))[:16]
 
@@ -51,24 +54,25 @@ def label_of(place: Place, scope: Scope) -> str:
 
 
 def root_commit_of(stores: Stores) -> str | None:
-    """It is kept from the first sync on, since another branch may have another root."""
+    """The root commit as it was at the first sync, since another branch may have another root."""
     place = stores.place
     if kept := stores.repo.db.get(ROOT_COMMIT):
         return kept
-    is_whole = place.is_git and ask_git(place.root, "rev-parse", "--is-shallow-repository") == "false"
-    return root_commit(place.root) if is_whole else None
+    return true_root_commit(place.root) if place.is_git else None
 
 
-def origin_of(stores: Stores) -> str | None:
-    """The hosted one. A clone of a folder has none of its own, and takes on the first that it meets."""
+def project_of(stores: Stores) -> str | None:
+    """A digest of the origin's path on its host. A clone of a folder has none, and takes on the first that it meets.
+
+    The host is left out, since one repository may be reached by several names, ports and SSH aliases.
+    """
     place = stores.place
-    url = ask_git(place.root, "config", "--get", "remote.origin.url") if place.is_git else None
-    is_hosted = url and ":" in url.partition("/")[0] and not url.startswith("file:")
-    return digest(bare_url(url).encode(errors="replace"))[:16] if url and is_hosted else stores.repo.db.get(ORIGIN)
+    url = HOSTED_URL.fullmatch(origin_url(place.root)) if place.is_git else None
+    return digest(url["path"].lower().encode(errors="replace"))[:16] if url else stores.repo.db.get(PROJECT)
 
 
 def place_of(here: Place, store: Store) -> Place:
-    """Another repository's, with the checkout that has this store if one can still be found."""
+    """The `Place` of another repository's store, with a checkout that uses the store if one can still be found."""
     roots = [*map(Path, filter(None, [store.db.get(ROOT)])), *worktrees.known(store.db)]
     for root, common in filter(None, (find_repository(root) for root in roots if root.is_dir())):
         if (marker := Marker.read(common)) and marker.store == store.folder.name:

@@ -1,4 +1,4 @@
-"""The place in between: named pieces of bytes, in channels. It learns nothing else."""
+"""The folder or database that machines sync through. All that it sees is named pieces of bytes, in channels."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +15,7 @@ class Remote(Protocol):
     def channels(self) -> list[str]: ...
 
     def sizes(self, channel: str) -> dict[str, int]:
-        """Of what the channel has, by name."""
+        """The size of each file in the channel, by name."""
 
     def read(self, channel: str, name: str) -> bytes | None:
         """None if another machine has just deleted it."""

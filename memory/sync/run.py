@@ -11,10 +11,11 @@ from memory.forget.erase import clean_all
 from memory.home.stores import Stores
 from memory.store import export_write
 from memory.store import sync as state
-from memory.sync import Answer, Decide, Synced, SyncError, SyncSettings, keys, link, remote, sending
+from memory.sync import Answer, Decide, Synced, SyncError, SyncSettings, keys, link, sending
 from memory.sync.channel import Channel
 from memory.sync.link import Link
 from memory.sync.receiving import Inbox, Receiver, StoppedError
+from memory.sync.remote import Remote, opened
 from memory.system.disk import locked
 from memory.types import Scope
 
@@ -25,9 +26,9 @@ UNNAMED = (
     "Give it a name with `mem config set team_repo NAME --repo`, the same on each machine."
 )
 TWO_PROJECTS = (
-    "Nothing was synced: a project with the same root commit as {root} and another origin syncs here. If they are two "
-    "projects, name this one with `mem config set team_repo NAME --repo` on each machine. If it is one that has moved, "
-    "make {commit} that name."
+    "The memory of {root} was not synced: a repository with the same root commit and another origin syncs here. "
+    "If the two are different projects, name this one with `mem config set team_repo NAME --repo` on each machine. "
+    "If that origin is another URL for the same repository, or it has moved, use {commit} as the name."
 )
 
 
@@ -47,15 +48,15 @@ def sync(stores: Stores, settings: SyncSettings, options: Options) -> Synced:
     if not passphrase:
         raise SyncError("There is no sync key. Set MEM_SYNC_KEY to a passphrase, or run `mem sync` in a terminal.")
     result = Synced()
-    with locked(stores.place.home / LOCK_FILE), remote.opened(settings.url) as place, ExitStack() as others:
-        found = keys.keys_of(place, passphrase)
+    with locked(stores.place.home / LOCK_FILE), opened(settings.url) as remote, ExitStack() as others:
+        found = keys.keys_of(remote, passphrase)
         result.is_new_place, result.other_keys = found.is_new, found.foreign
-        links = _Links(place, found.own, settings, options, result)
+        links = _Links(remote, found.own, settings, options, result)
         repos = [stores, *(map(others.enter_context, map(closing, _other_repos(stores))) if options.all_repos else ())]
         wanted = [*((each, Scope.REPO) for each in repos), (stores, Scope.GLOBAL)]
-        # All is read before anything is merged, so that a newer format or another project changes nothing.
+        # All is read before anything is merged, so that a newer format changes nothing.
         inboxes = [Inbox.fetch(each, again=options.full) for each in links.of(wanted)]
-        inboxes = [_with_origin(inbox, inboxes) for inbox in inboxes]
+        inboxes, refused = _split_by_project(inboxes)
         with suppress(StoppedError):
             for inbox in inboxes:
                 _receive(inbox, inboxes, options, result)
@@ -63,12 +64,16 @@ def sync(stores: Stores, settings: SyncSettings, options: Options) -> Synced:
             for each in (inbox.link for inbox in inboxes):
                 _send(each, options, result)
         result.not_synced = notices.machines_behind(inbox.link.store for inbox in inboxes)
+    if refused:
+        for message in (*result.skipped, *result.warnings):
+            stores.warn(message)
+        raise InputError("\n".join(refused))
     return result
 
 
 @dataclass(frozen=True)
 class _Links:
-    place: remote.Remote
+    remote: Remote
     keys: Sequence[keys.Key]
     settings: SyncSettings
     options: Options
@@ -85,12 +90,12 @@ class _Links:
             elif name := self.settings.name_of(stores.place):
                 yield Link(stores, scope, self._channel(f"repository {name}"))
             elif commit := link.root_commit_of(stores):
-                yield Link(stores, scope, self._channel(f"repository {commit}"), commit, link.origin_of(stores))
+                yield Link(stores, scope, self._channel(f"repository {commit}"), commit, link.project_of(stores))
             elif stores is wanted[0][0] or stores.repo.core.read().text or export_write.last_seq(stores.repo.db):
                 self.result.skipped.append(UNNAMED.format(label))
 
     def _channel(self, name: str) -> Channel:
-        return Channel(self.place, self.keys, name)
+        return Channel(self.remote, self.keys, name)
 
 
 def _other_repos(stores: Stores) -> Iterator[Stores]:
@@ -99,16 +104,22 @@ def _other_repos(stores: Stores) -> Iterator[Stores]:
             yield stores.reopen(link.place_of(stores.place, store))
 
 
-def _with_origin(inbox: Inbox, all: Sequence[Inbox]) -> Inbox:
-    """Two projects that were cloned from one starter have the same root commit."""
-    own = inbox.link
-    if not own.root_commit:
-        return inbox
-    here = (other.link.origin for other in all if other.link.root_commit == own.root_commit)
-    origins = {origin for origin in (*here, *(batch.head.origin for batch in inbox.batches)) if origin}
-    if len(origins) > 1:
-        raise InputError(TWO_PROJECTS.format(root=own.stores.place.root, commit=own.root_commit))
-    return replace(inbox, link=replace(own, origin=next(iter(origins), None)))
+def _split_by_project(inboxes: Sequence[Inbox]) -> tuple[list[Inbox], list[str]]:
+    """The inboxes that may be merged, each with its project, and a message about each that may not.
+
+    Two projects that were cloned from one starter have the same root commit, and so the same channel.
+    """
+    accepted, refused = [], []
+    for inbox in inboxes:
+        own = inbox.link
+        here = (other.link.project for other in inboxes if other.link.root_commit == own.root_commit)
+        there = (batch.head.project for batch in inbox.batches)
+        projects = set(filter(None, (*here, *there))) if own.root_commit else set()
+        if len(projects) > 1:
+            refused.append(TWO_PROJECTS.format(root=own.stores.place.root, commit=own.root_commit))
+        else:
+            accepted.append(replace(inbox, link=replace(own, project=next(iter(projects), None))))
+    return accepted, refused
 
 
 def _receive(inbox: Inbox, all: Sequence[Inbox], options: Options, result: Synced) -> None:
@@ -121,7 +132,7 @@ def _receive(inbox: Inbox, all: Sequence[Inbox], options: Options, result: Synce
             db.put(state.STOPPED, None)
         if own.root_commit:
             db.put(link.ROOT_COMMIT, own.root_commit)
-            db.put(link.ORIGIN, own.origin)
+            db.put(link.PROJECT, own.project)
     beside = [notice for other in all if other.link.scope is not own.scope for notice in other.notices]
     receiver = Receiver(inbox, beside, result, options.stop)
     try:

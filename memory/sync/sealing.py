@@ -25,7 +25,7 @@ def seal_all(db: Database, key: Key) -> None:
 
 
 def unsealed(notice: Notice, key: Key) -> Notice:
-    """It names its salt, and so outlasts a change of place. One from before a change of passphrase has only its ids."""
+    """The notice with its clues decrypted, even if the remote has changed. After a new passphrase it has only ids."""
     if not notice.sealed:
         return notice
     salt, sealed = notice.sealed.split()

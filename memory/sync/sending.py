@@ -25,7 +25,7 @@ FOLDERS = "sync folders"
 
 
 def send(link: Link, *, whole: bool) -> int:
-    """Returns how many things were new. The batch counts as sent only once the place has it."""
+    """Returns how many things were new. The batch counts as sent only once the remote has it."""
     db = link.store.db
     with closing(link.stores.reopen()) as frozen:
         source = frozen[link.scope].db
@@ -80,7 +80,7 @@ def _needs_whole(link: Link) -> bool:
 
 
 def _sound(link: Link, known: dict[str, sync.KnownBatch]) -> set[str]:
-    """The ids of the batches that the place has as this store sent or read them."""
+    """The ids of the batches that the remote has as this store sent or read them."""
     return {file.id for file in link.channel.files if file.id in known and known[file.id].size == file.size}
 
 
@@ -91,13 +91,13 @@ def _head(link: Link, *, whole: bool) -> Head:
     machine = {link.machine: Machine(link.machine_name, knows)}
     if not whole:
         shared = None if core.current(link.store).is_sent else core.shared(link.store)
-        return Head(tips, knows, machine, link.origin, shared)
+        return Head(tips, knows, machine, link.project, shared)
     told = notices.of_store(db)
     seqs = sync.seqs_of(db, [key for notice in told for key in notice.shortened])
     shortened = entries.by_seq(db, seqs.values())
     left = {key: shortened[seq].text for key, seq in seqs.items()}
     machines = sync.machines(db) | machine
-    return Head(tips, knows, machines, link.origin, core.shared(link.store), tuple(known), tuple(told), left)
+    return Head(tips, knows, machines, link.project, core.shared(link.store), tuple(known), tuple(told), left)
 
 
 def _lines(db: Database, scope: Scope, head: Head, changes: Collection[str]) -> Iterator[tuple[bool, str]]:

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -29,6 +30,17 @@ def ask_git(root: Path, *arguments: str) -> str | None:
     return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
 
 
+def find_repository(folder: Path) -> tuple[Path, Path] | None:
+    """The work tree's root and git's common directory. Importing GitPython would double a quick command's time."""
+    for root in (folder, *folder.parents):
+        with suppress(OSError):
+            git_dir = git_dir_of(root)
+            if (git_dir / "HEAD").exists():
+                link = git_dir / "commondir"
+                return root, (git_dir / line_of(link) if link.exists() else git_dir).resolve()
+    return None
+
+
 def git_dir_of(root: Path) -> Path:
     """The work tree's own, which is not the common one if it is a linked work tree."""
     git_dir = root / ".git"
@@ -53,7 +65,12 @@ def branch_of(root: Path) -> str | None:
 
 def origin_of(root: Path) -> str:
     """The `origin` remote as a `bare_url`; empty if there is none."""
-    return bare_url(ask_git(root, "config", "--get", "remote.origin.url") or "")
+    return bare_url(origin_url(root))
+
+
+def origin_url(root: Path) -> str:
+    """The `origin` remote as it is configured; empty if there is none."""
+    return ask_git(root, "config", "--get", "remote.origin.url") or ""
 
 
 def bare_url(url: str) -> str:
@@ -63,3 +80,12 @@ def bare_url(url: str) -> str:
 
 def root_commit(root: Path) -> str | None:
     return ask_git(root, "rev-list", "--max-parents=0", "--first-parent", "HEAD")
+
+
+def true_root_commit(root: Path) -> str | None:
+    """The root commit that every full clone has. None in a shallow clone, whose history starts later."""
+    return None if is_shallow(root) else root_commit(root)
+
+
+def is_shallow(root: Path) -> bool:
+    return ask_git(root, "rev-parse", "--is-shallow-repository") == "true"

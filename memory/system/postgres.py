@@ -23,7 +23,10 @@ MALFORMED = (
     "the URL must be like postgresql://user@host:5432/database, "
     "with any space, @, /, & or % in a name or password percent-encoded"
 )
-NO_DRIVER = "Postgres needs mem's extra `postgres`. Install it with `pip install 'mem-assistant[postgres]'`"
+NO_DRIVER = (
+    "Postgres needs mem's extra `postgres`. "
+    "In a checkout of mem, install it with `uv tool install '.[postgres]'` or `pipx install '.[postgres]'`"
+)
 
 
 class PostgresError(Exception):

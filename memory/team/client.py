@@ -16,7 +16,7 @@ from memory.home.location import Place
 from memory.index import Embedder
 from memory.store.database import Database
 from memory.system import postgres
-from memory.system.git import ask_git, root_commit
+from memory.system.git import is_shallow, true_root_commit
 from memory.team.chroma import ChromaServer
 from memory.team.server import Server, ServerError, SilenceError, WriteRefusedError
 from memory.text.encoding import storable
@@ -196,10 +196,13 @@ class TeamClient:
         root = self._place.root
         if not self._place.is_git:
             return None
-        if ask_git(root, "rev-parse", "--is-shallow-repository") == "true":
-            self.warn_once("A shallow clone lacks the root commit that the team knows it by. Set team_repo to that.")
-            return None
-        return root_commit(root)
+        commit = true_root_commit(root)
+        if not commit and is_shallow(root):
+            self.warn_once(
+                "This clone is shallow, so it lacks the root commit by which the team knows the repository. "
+                "Give that commit with `mem config set team_repo COMMIT --repo`."
+            )
+        return commit
 
 
 def _cannot_use(url: str, cause: ServerError) -> str:

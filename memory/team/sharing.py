@@ -8,8 +8,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import takewhile
 
 from memory.errors import InputError, MemError, StoreError
+from memory.facts.lifecycle import fingerprint_of, replacements
 from memory.facts.status import StatusResolver
 from memory.home.stores import Stores
 from memory.store import entries, log, shares
@@ -19,7 +21,7 @@ from memory.system.git import ask_git
 from memory.team import records
 from memory.team.client import PATIENT_SECONDS, QUICK_SECONDS, TeamClient
 from memory.team.server import ServerError
-from memory.types import SAVED_KINDS, Check, Hit, Receipt, Status
+from memory.types import SAVED_KINDS, Check, Entry, Hit, Receipt, Status
 
 RETRIED = "It is tried again at a later search, and by `mem doctor`."
 
@@ -58,7 +60,7 @@ def withdraw(stores: Stores, team: TeamClient, id: str) -> None:
         (store.db, copy)
         for store in stores
         for copy in (*shares.published(store.db), *shares.unwanted(store.db))
-        if copy.id == id
+        if id in _ids_of(store.db, copy)
     ]
     if not copies:
         raise InputError(f"{id} was not shared from this memory, or is withdrawn already. `mem log` lists both.")
@@ -79,13 +81,13 @@ def settle(stores: Stores, team: TeamClient, *, retry: bool = False) -> None:
             team.warn_of_outage(f"{failure} The team still has {_named(copies)}. {RETRIED}")
             return
         for db, copy in ended:
-            successor = (entry := entries.find(db, copy.id)) and entry.replaced_by
+            successor = (entry := _fact_behind(db, copy)) and entry.replaced_by
             advice = f" `mem share {successor}` publishes its replacement." if successor else ""
             stores.warn(f"{copy.id} no longer holds, so the team's copy was deleted.{advice}")
 
 
-def completed(stores: Stores, team: TeamClient, local: Receipt) -> Receipt:
-    """Carry an erasure over to the team's copies."""
+def erase_team_copies(stores: Stores, team: TeamClient, local: Receipt) -> Receipt:
+    """Delete the team's copies of what was erased here, and add the outcome to the receipt."""
     _mark_ended(stores)
     copies = [(db, copy) for db, copy in _unwanted(stores) if copy.id in local.erased]
     if failure := _delete(stores, team, copies, PATIENT_SECONDS):
@@ -98,7 +100,8 @@ def completed(stores: Stores, team: TeamClient, local: Receipt) -> Receipt:
 
 
 def published(stores: Stores) -> set[str]:
-    return {copy.id for store in stores.opened for copy in shares.published(store.db)}
+    """The ids of the facts that the team has a copy of."""
+    return {id for store in stores.opened for copy in shares.published(store.db) for id in _ids_of(store.db, copy)}
 
 
 def check(stores: Stores, team: TeamClient) -> Iterator[Check]:
@@ -132,11 +135,26 @@ def _mark_ended(stores: Stores) -> list[tuple[Database, Share]]:
         (store.db, copy)
         for store in stores.opened
         for copy in shares.published(store.db)
-        if not (entry := entries.find(store.db, copy.id)) or entry.valid_to
+        if not (entry := _fact_behind(store.db, copy)) or entry.valid_to
     ]
     for db, copy in ended:
         shares.mark(db, copy, UNWANTED)
     return ended
+
+
+def _fact_behind(db: Database, copy: Share) -> Entry | None:
+    """The fact that was shared or, if a sync has merged that into a twin from another machine, the twin."""
+    fact = entries.find(db, copy.id)
+    if fact is None:
+        return None
+    said = fingerprint_of(fact.kind, fact.text)
+    twins = takewhile(lambda later: fingerprint_of(later.kind, later.text) == said, replacements(db, fact))
+    return [fact, *twins][-1]
+
+
+def _ids_of(db: Database, copy: Share) -> set[str]:
+    fact = _fact_behind(db, copy)
+    return {copy.id, fact.id} if fact else {copy.id}
 
 
 def _unwanted(stores: Stores) -> list[tuple[Database, Share]]:
@@ -144,7 +162,7 @@ def _unwanted(stores: Stores) -> list[tuple[Database, Share]]:
 
 
 def _delete(stores: Stores, team: TeamClient, copies: Iterable[tuple[Database, Share]], seconds: float) -> str | None:
-    """What went wrong, if any copy is left."""
+    """Delete the copies from their servers. Return what went wrong, if any copy is left."""
     groups = defaultdict(list)
     for db, copy in copies:
         groups[copy.url, copy.collection].append((db, copy))

@@ -1,4 +1,4 @@
-"""A place that is wrong, a key that is wrong, and a sync that is cut off."""
+"""A remote that is wrong, a key that is wrong, and a sync that is cut off."""
 
 import itertools
 import shutil
@@ -39,7 +39,7 @@ def test_a_spoilt_batch_is_named_and_read_once_it_is_whole(desk, laptop):
 
 
 @pytest.mark.parametrize("spoil", [lambda path: path.write_bytes(b"cut"), lambda path: path.unlink()])
-def test_a_machine_sends_again_what_the_place_has_lost(desk, laptop, spoil):
+def test_a_machine_sends_again_what_the_remote_has_lost(desk, laptop, spoil):
     spoil(sent(desk, "One."))
     assert not sync(desk, laptop).unreadable and laptop.facts() == ["One."]
 
@@ -123,7 +123,7 @@ class Killed(BaseException):
 
 @pytest.mark.parametrize("first", range(2))
 def test_a_sync_that_is_cut_off_again_and_again_loses_nothing(desk, laptop, monkeypatch, first):
-    """Each try gets a little further, and ends just before or after a commit, a write to the place or a deletion."""
+    """Each try gets a little further, and ends just before or after a commit, a write to the remote or a deletion."""
     desk.say("The host is zebrafinch. Ship on Fridays.")
     sync(desk, laptop)
     laptop.say("Is zebrafinch up? Ask Sam.")

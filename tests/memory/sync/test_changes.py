@@ -111,6 +111,18 @@ def test_a_correction_counts_when_the_other_machine_has_just_joined_that_fact_to
     assert port.id == "m_000000001" and desk.facts() == laptop.facts() == ["The port is 9000."]
 
 
+@pytest.mark.parametrize("is_synced_first", [True, False])
+def test_a_fact_that_was_said_on_two_branches_belongs_to_neither_on_any_machine(desk, laptop, is_synced_first):
+    for machine, branch in ((desk, "main"), (laptop, "feature")):
+        git(machine.root, "init", "-b", branch)
+        machine.memory.remember("We use Postgres.")
+        if is_synced_first:
+            sync(desk, laptop)
+    sync(desk, laptop, desk)
+    assert desk.texts("fact", branch="main") == desk.texts("fact", branch="feature") == []
+    assert laptop.texts("fact", branch="main") == laptop.texts("fact", branch="feature") == []
+
+
 def test_commits_that_both_imported_are_kept_once_and_forgotten_on_both(desk, laptop):
     git(desk.root, "init")
     commit(desk.root, "Move to the walrus cluster")

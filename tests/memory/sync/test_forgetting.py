@@ -1,13 +1,18 @@
-"""A forget reaches every machine and the place in between, and takes nothing else."""
+"""A forget reaches every machine and the remote, and takes nothing else."""
 
+import json
 from contextlib import closing
+from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from memory import Origin, Role, Target
+from memory.forget import erase
 from memory.forget.clues import Clues
 from memory.forget.matching import pattern_for
+from memory.forget.remainder import Remainder
+from memory.forget.target import NO_TARGET
 from memory.importers.run import import_paths
 from memory.sessions.journal import SubagentJournal
 from memory.sync import Answer
@@ -247,3 +252,14 @@ def test_a_phrase_is_found_from_its_hash_however_it_is_written(phrase, substring
     assert clues.phrase_in(["some other words", text]) == phrase.lower()
     assert pattern_for(phrase.lower(), substring=substring).search(text)
     assert clues.phrase_in([f"{phrase[1:]} with more"]) is None
+
+
+def test_a_received_erasure_that_is_cut_off_between_the_two_stores_is_finished_and_takes_nothing_else(desk, laptop):
+    desk.say(SAID, fact="The host is zebrafinch.")
+    sync(desk, laptop)
+    stores = laptop.memory.stores
+    (fact,) = laptop.memory.recall("zebrafinch", kinds=["fact"])
+    owed = asdict(Remainder(stores.repo.folder.name, cuts={fact.id: []}))
+    stores.repo.db.put(f"{erase.OWED}1", json.dumps([asdict(NO_TARGET) | {"remainders": [owed]}]))
+    erase.finish_interrupted(stores)
+    assert laptop.facts() == [] and laptop.said() == [SAID]

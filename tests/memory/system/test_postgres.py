@@ -46,7 +46,7 @@ def test_a_malformed_url_is_refused_without_being_quoted(rest):
 
 def test_a_missing_driver_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
-    assert "mem-assistant[postgres]" in failure("postgresql://127.0.0.1:1/team")
+    assert "pipx install '.[postgres]'" in failure("postgresql://127.0.0.1:1/team")
 
 
 def test_a_failure_to_connect_gives_its_cause_alone(postgres):

@@ -1,4 +1,6 @@
-"""All of memory as JSON Lines, and back. docs/importing.md describes the format.
+"""All of memory at one moment: as JSON Lines and back, and in `overview.py` as the data that `mem view` shows.
+
+docs/importing.md describes the JSON Lines.
 
 This file imports nothing: the records need pydantic, which only an export or an import should pay for.
 """

@@ -21,42 +21,44 @@ class IdMap:
     def __init__(self, stores: Stores, log: Iterable[LogRecord], *, include_forgotten: bool) -> None:
         self._db = stores.repo.db
         self.include_forgotten = include_forgotten
-        self.here: dict[str, str] = {}
+        self.local_ids: dict[str, str] = {}
         """By the export's id, this store's."""
-        self.met: set[str] = set()
+        self.shared_ids: set[str] = set()
         """This store's entries that the export has too."""
         self.changed: set[str] = set()
         """The ids of what is new or has changed."""
         self.twins = {record.detail: record.id for record in log if record.action == MERGED and record.id}
-        """Like `here`, for the facts that earlier imports merged."""
+        """Like `local_ids`, for the facts that earlier imports merged."""
         heeded = [] if include_forgotten else list(stores)
-        self.buried = {key for store in heeded for key in erasure.tombstones(store.db)}
-        self.has_forgotten = bool(self.buried) or any(erasure.count(store.db) for store in heeded)
-        self.kept_out = 0
-        """How many of the export's records were left out, whole or in part, for that."""
+        self.tombstones = {key for store in heeded for key in erasure.tombstones(store.db)}
+        self.has_forgotten = bool(self.tombstones) or any(erasure.count(store.db) for store in heeded)
+        self.skipped_as_forgotten = 0
+        """How many of the export's records were left out, whole or in part, because they were forgotten here."""
         self.cut_sessions: set[str] = set()
         """The export's sessions from which this store has forgotten something."""
 
     def id_here(self, id: str) -> str:
-        return self.here.get(id, id)
+        return self.local_ids.get(id, id)
 
     def is_forgotten(self, record: EntryRecord) -> bool:
         """Whether this store has forgotten it, or what it was made from."""
-        if self.buried.intersection((record.id, record.import_key, record.session, self.twins.get(record.id))):
+        if self.tombstones.intersection((record.id, record.import_key, record.session, self.twins.get(record.id))):
             return True
         if record.entry.sums_up:
-            return record.session in self.cut_sessions or any(map(self.is_lost, record.sources))
-        return self.came_from_the_lost(record.sources)
+            return record.session in self.cut_sessions or any(map(self.is_source_forgotten, record.sources))
+        return self.has_only_forgotten_sources(record.sources)
 
-    def came_from_the_lost(self, sources: Iterable[Quote | Source]) -> bool:
-        return has_no_other([Source(source.id, source.quote) for source in sources], self.is_lost)
+    def has_only_forgotten_sources(self, sources: Iterable[Quote | Source]) -> bool:
+        return has_no_other([Source(source.id, source.quote) for source in sources], self.is_source_forgotten)
 
     def sources_here(self, sources: Iterable[Quote | Source]) -> list[Source]:
         """Those that were not forgotten, under this store's ids."""
-        return [Source(self.id_here(source.id), source.quote) for source in sources if not self.is_lost(source)]
+        return [
+            Source(self.id_here(source.id), source.quote) for source in sources if not self.is_source_forgotten(source)
+        ]
 
-    def is_lost(self, source: Quote | Source) -> bool:
-        if source.id in self.buried:
+    def is_source_forgotten(self, source: Quote | Source) -> bool:
+        if source.id in self.tombstones:
             return True
         if not (self.has_forgotten and source.quote):
             return False

@@ -80,11 +80,11 @@ class Merge:
         for line, session in self._sessions:
             self._advance_marks(line, session)
         forgotten_there = list(dict.fromkeys(self._forgotten_there))
-        return Merged(len(self._id_map.changed), cores, forgotten_there, self._id_map.kept_out)
+        return Merged(len(self._id_map.changed), cores, forgotten_there, self._id_map.skipped_as_forgotten)
 
     def _add_session(self, line: int, record: SessionRecord) -> None:
         id = export_write.same_session(self._db, record)
-        if id is None and record.id in self._id_map.buried:
+        if id is None and record.id in self._id_map.tombstones:
             return
         if id is None:
             id = record.id
@@ -93,23 +93,23 @@ class Merge:
             self._id_map.changed.add(id)
         elif record.exposed:
             journal.expose(self._db, id)
-        self._id_map.here[record.id] = id
+        self._id_map.local_ids[record.id] = id
         self._sessions.append((line, record))
 
     def _advance_marks(self, line: int, record: SessionRecord) -> None:
-        id = self._id_map.here[record.id]
+        id = self._id_map.local_ids[record.id]
         seqs = export_write.messages_in(self._db, id)
         if not seqs and id in self._new_sessions:
             erasure.remove_session(self._db, id)
             self._id_map.changed.remove(id)
             return
-        here, buried = self._id_map.here, self._id_map.buried
+        local_ids, tombstones = self._id_map.local_ids, self._id_map.tombstones
         marks = (record.trimmed_through, record.slept_through)
-        if any(mark and mark not in buried and here.get(mark) not in seqs for mark in marks):
+        if any(mark and mark not in tombstones and local_ids.get(mark) not in seqs for mark in marks):
             self._skip(line, "a mark that stands at none of the session's messages (the rest was kept)")
-        their_seqs = {theirs: seqs.get(here.get(theirs, ""), 0) for theirs in marks if theirs}
+        their_seqs = {theirs: seqs.get(local_ids.get(theirs, ""), 0) for theirs in marks if theirs}
         # What was said only here has not been slept on there.
-        ours = [seq - 1 for message, seq in seqs.items() if message not in self._id_map.met]
+        ours = [seq - 1 for message, seq in seqs.items() if message not in self._id_map.shared_ids]
         trimmed, slept = (min([their_seqs[mark], *ours]) if mark else 0 for mark in marks)
         export_write.advance_marks(self._db, id, trimmed, slept)
 
@@ -119,11 +119,11 @@ class Merge:
         is_known = record.id in self._logged or any(entries.seq_of(store.db, record.id) for store in self._stores)
         # With no source on record, it may have come from anything that its session has lost.
         is_cut = record.session in self._id_map.cut_sessions and not write.sources
-        is_buried = not self._id_map.buried.isdisjoint((record.id, record.session))
+        has_tombstone = not self._id_map.tombstones.isdisjoint((record.id, record.session))
         if is_known:
             return
-        if is_cut or is_buried or self._id_map.came_from_the_lost(write.sources):
-            self._id_map.kept_out += 1
+        if is_cut or has_tombstone or self._id_map.has_only_forgotten_sources(write.sources):
+            self._id_map.skipped_as_forgotten += 1
             return
         write = replace(write, sources=tuple(self._id_map.sources_here(write.sources)))
         if export_write.add_pending(self._db, record, operations.to_json(write)):
@@ -148,5 +148,5 @@ class Merge:
             erasure.add_tombstone(db, record.key)
             # Two stores that imported the same history, or saved the same fact, gave it different ids.
             ours = export_write.entry_with(db, self._id_map.twins.get(record.key, ""), import_key=record.key)
-            if ours and ours.text and ours.id not in self._id_map.met:
+            if ours and ours.text and ours.id not in self._id_map.shared_ids:
                 self._forgotten_there.append(ours.id)

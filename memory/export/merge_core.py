@@ -78,7 +78,7 @@ def _merge(store: Store, theirs: Sequence[CoreRecord], id_map: IdMap) -> CoreMer
     history = CoreHistory(
         (Revision(r.number, r.time, r.author, r.text), [Source(s.id, s.quote) for s in r.sources]) for r in theirs
     )
-    if not ours and not any(id_map.came_from_the_lost(record.sources) for record in theirs):
+    if not ours and not any(id_map.has_only_forgotten_sources(record.sources) for record in theirs):
         numbers = _adopt(store, theirs)
         sources: dict[int, Sequence[Source]] = {numbers[number]: own for number, own in history.sources.items()}
         return CoreMerge(numbers, markdown.items(theirs[-1].text), sources=sources)
@@ -98,10 +98,12 @@ def _merge(store: Store, theirs: Sequence[CoreRecord], id_map: IdMap) -> CoreMer
 
     def is_forgotten(item: Item) -> bool:
         additions = history.additions_of(item.key) if id_map.has_forgotten and not says_any(item, had) else []
-        is_derived = additions and all(each.sources and each.came_from(id_map.is_lost) for each in additions)
+        is_derived = additions and all(
+            each.sources and each.came_from(id_map.is_source_forgotten) for each in additions
+        )
         return bool(is_derived) or says_any(item, forgotten)
 
-    id_map.kept_out += sum(map(is_forgotten, history.present))
+    id_map.skipped_as_forgotten += sum(map(is_forgotten, history.present))
     offered, _ = without_items(theirs[-1].text, lambda item: is_forgotten(item) or says_any(item, taken_out))
     after = _joined(before, offered) if before.strip() else offered
     new = [item for item in markdown.items(after) if canonical(item) not in had]

@@ -31,21 +31,21 @@ class EntryMerge:
         self._linked: list[tuple[int, EntryRecord]] = []
 
     def add(self, line: int, record: EntryRecord) -> None:
-        if record.id in self._id_map.here:
+        if record.id in self._id_map.local_ids:
             raise UnsoundError(f"a second record with the id {record.id}")
         held = self._held(record)
         if held:
             self._update(held, record)
         elif self._id_map.is_forgotten(record):
-            self._id_map.buried.add(record.id)
-            self._id_map.kept_out += not record.erased
+            self._id_map.tombstones.add(record.id)
+            self._id_map.skipped_as_forgotten += not record.erased
             if record.session and record.role is not Role.RECAP:
                 self._id_map.cut_sessions.add(record.session)
             return
         else:
             self._insert(self._as_it_stands(record))
-        self._id_map.here[record.id] = id = held.id if held else record.id
-        self._id_map.met.add(id)
+        self._id_map.local_ids[record.id] = id = held.id if held else record.id
+        self._id_map.shared_ids.add(id)
         if self._id_map.include_forgotten and id in self._id_map.changed and not record.erased:
             erasure.remove_tombstones(self._stores[record.scope].db, (id, record.import_key, record.session))
         if record.uses:
@@ -76,7 +76,7 @@ class EntryMerge:
         if held or not (is_fact and self._id_map.joins_twins) or self._id_map.is_forgotten(record):
             return held
         twins = export_write.twins(db, _fingerprint(record), record.time, record.valid_to, self._last_seq[record.scope])
-        twin = next((twin for twin in twins if twin.id not in self._id_map.met), None)
+        twin = next((twin for twin in twins if twin.id not in self._id_map.shared_ids), None)
         if twin:
             log.add(db, MERGED, twin.id, record.id)
             self._add_to_graph(twin.id, record)
@@ -92,7 +92,7 @@ class EntryMerge:
 
     def _insert(self, record: EntryRecord) -> None:
         db = self._stores[record.scope].db
-        session = record.session and self._id_map.here.get(record.session)
+        session = record.session and self._id_map.local_ids.get(record.session)
         if record.scope is Scope.GLOBAL or (not session and record.kind in SAVED_KINDS):
             session = None
         elif record.session and not session:
@@ -111,7 +111,7 @@ class EntryMerge:
         export_write.complete_entry(db, seq, record)
         if record.step:
             export_write.add_step(db, seq, self._renumbered(record.step), covers)
-        shown = (item for item in record.shown if item.id not in self._id_map.buried)
+        shown = (item for item in record.shown if item.id not in self._id_map.tombstones)
         export_write.add_shown(db, seq, (replace(item, id=self._id_map.id_here(item.id)) for item in shown))
         if record.kind in SAVED_KINDS:
             facts.set_fingerprint(db, record.id, _fingerprint(record))
@@ -151,7 +151,7 @@ class EntryMerge:
                 export_write.set_images(self._db, seq, record.step)
             self._id_map.changed.add(held.id)
         elif self._id_map.has_forgotten and held.text != redacted_text(record.entry):
-            self._id_map.kept_out += is_cut_from(held, record.entry)
+            self._id_map.skipped_as_forgotten += is_cut_from(held, record.entry)
             if record.session and held.role:
                 self._id_map.cut_sessions.add(record.session)
 
@@ -173,14 +173,14 @@ class EntryMerge:
             self._id_map.changed.add(id)
 
     def _add_sources(self, record: EntryRecord) -> None:
-        db, id = self._stores[record.scope].db, self._id_map.here[record.id]
+        db, id = self._stores[record.scope].db, self._id_map.local_ids[record.id]
         if new := set(self._id_map.sources_here(record.sources)) - set(facts.sources_of(db, id)):
             facts.add_sources(db, id, new)
             self._id_map.changed.add(id)
 
     def _end(self, line: int, record: EntryRecord) -> None:
         db = self._stores[record.scope].db
-        held = export_write.entry_with(db, self._id_map.here[record.id])
+        held = export_write.entry_with(db, self._id_map.local_ids[record.id])
         assert held and record.valid_to
         # A document's section ends when the file on one machine changes, and says nothing of the other's.
         if held.replaced_by or (held.kind is Kind.DOCUMENT and not held.valid_to):
@@ -189,7 +189,7 @@ class EntryMerge:
         if successor and held.id in {entry.id for entry in lineage(db, successor)}:
             self._skip(line, "a replacement that leads back to itself (it was kept, as ended)")
             successor = None
-        elif record.replaced_by and not successor and record.replaced_by not in self._id_map.buried:
+        elif record.replaced_by and not successor and record.replaced_by not in self._id_map.tombstones:
             self._skip(line, "a replacement that is not in the export (it was kept, as ended)")
         if successor or not held.valid_to:
             end = held.valid_to or max(record.valid_to, held.time)

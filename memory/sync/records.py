@@ -30,13 +30,13 @@ class _Ids(IdMap):
         self._own, self._aliases = stores[scope].db, aliases
 
     def id_here(self, id: str) -> str:
-        return self.here.get(id) or self._aliases.get(id, id)
+        return self.local_ids.get(id) or self._aliases.get(id, id)
 
     def is_forgotten(self, record: EntryRecord) -> bool:
         is_wanted = self.include_forgotten or record.erased
         return not is_wanted and erasure.has_tombstone(self._own, (record.id, record.import_key))
 
-    def is_lost(self, source: Quote | Source) -> bool:
+    def is_source_forgotten(self, source: Quote | Source) -> bool:
         return False
 
 
@@ -51,7 +51,7 @@ class RecordMerge:
         self.changed: set[str] = set()
         self._aliases: dict[str, str] = {}
         """By the batch's id, this store's, for what both machines imported."""
-        self._met: set[str] = set()
+        self._shared_ids: set[str] = set()
         self._facts: list[str] = []
         self._withdrawn: list[str] = []
         self._ends: list[tuple[str, datetime, str | None]] = []
@@ -80,8 +80,8 @@ class RecordMerge:
             except UnsoundError as error:
                 self._stores.warn(f"A record from another machine was skipped: {error}.")
         merge.finish()
-        self._aliases |= {theirs: ours for theirs, ours in ids.here.items() if theirs != ours}
-        self._met |= ids.met
+        self._aliases |= {theirs: ours for theirs, ours in ids.local_ids.items() if theirs != ours}
+        self._shared_ids |= ids.shared_ids
         self.changed |= ids.changed
         arrived = sync.ids_after(self._db, last_seq) | (set(map(ids.id_here, new)) & ids.changed)
         return Arrived(arrived, [text for id, text in texts if ids.id_here(id) in ids.changed])
@@ -91,7 +91,7 @@ class RecordMerge:
         for id, end, successor in self._ends:
             settle_end(self._db, self.id_here(id), end, successor and self.id_here(successor))
         with sync.unrecorded(self._db):
-            unsent = sync.changes(self._db) - self._met
+            unsent = sync.changes(self._db) - self._shared_ids
             for session in self._sessions.values():
                 self._advance(session, unsent)
             if self._maybe_empty:
@@ -111,7 +111,7 @@ class RecordMerge:
         if record.session and not ids.is_forgotten(record):
             self._add_session(record, ids)
         merge.add(0, replace(record, replaced_by=None))
-        if record.anchors and record.id in ids.here and self._is_latest:
+        if record.anchors and record.id in ids.local_ids and self._is_latest:
             # A fact that was confirmed there cites the code as it is now.
             facts.set_anchors(self._db, record.id, [Anchor(**asdict(anchor)) for anchor in record.anchors])
         if record.valid_to and record.kind is Kind.DOCUMENT:
@@ -132,11 +132,11 @@ class RecordMerge:
     def _add_session(self, entry: EntryRecord, ids: _Ids) -> None:
         """Only once it has something to hold. It may have been emptied here, and have gone on there."""
         record = self._sessions.get(entry.session or "")
-        if record is None or record.id in ids.here:
+        if record is None or record.id in ids.local_ids:
             return
-        ids.here[record.id] = id = export_write.same_session(self._db, record) or ""
+        ids.local_ids[record.id] = id = export_write.same_session(self._db, record) or ""
         if not id:
-            ids.here[record.id] = id = record.id
+            ids.local_ids[record.id] = id = record.id
             export_write.add_session(self._db, record)
             if erasure.has_tombstone(self._db, [id]):
                 erasure.remove_tombstones(self._db, [id])

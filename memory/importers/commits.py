@@ -6,9 +6,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import islice, takewhile
 from pathlib import Path
-from typing import IO
-
-import git
+from typing import IO, TYPE_CHECKING
 
 from memory.errors import InputError, MemError
 from memory.importers.dedupe import digest
@@ -20,6 +18,9 @@ from memory.text.encoding import decode_verbatim
 from memory.text.shorten import one_line
 from memory.text.timestamps import time_or_none
 from memory.types import Imported, Kind, Progress
+
+if TYPE_CHECKING:
+    import git
 
 FIELDS = ("%H", "%aN", "%aI", "%B")
 # Spelled out, because each has a setting that would change the output.
@@ -37,6 +38,10 @@ def import_commits(
     include_forgotten: bool = False,
 ) -> Imported:
     """Add those of the newest `limit` commits of this branch that are new, newest first, until `stop` is set."""
+    try:
+        import git
+    except ImportError as error:  # GitPython runs git as it is imported.
+        raise MemError("Reading commits needs git, which could not be run. Install it, or add it to PATH.") from error
     try:
         repo = git.Repo(root)
     except (git.InvalidGitRepositoryError, git.NoSuchPathError) as error:
@@ -65,7 +70,7 @@ def _key(commit: Record) -> str:
     return digest("git", commit.mark, commit.text, commit.files)
 
 
-def _log(repo: git.Repo, hashes: list[str]) -> Iterator[Record]:
+def _log(repo: "git.Repo", hashes: list[str]) -> Iterator[Record]:
     # Where a shallow clone ends, a commit seems to add every file.
     shallow = Path(repo.common_dir, "shallow")
     cut_off = set(shallow.read_text().split()) if shallow.exists() else set()

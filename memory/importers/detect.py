@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
 
 from memory import export
@@ -30,20 +31,26 @@ class Format:
     read: Callable[[Source], Iterator[Record]]
 
 
+class Special(Enum):
+    """Files that can't be read into records from the file alone."""
+
+    EXPORT = auto()
+    """It holds more than records, and `memory.export` reads it."""
+    OPENCODE_DATABASE = auto()
+    """It holds the sessions of every project, so `opencode.read_database` has to be told which."""
+
+
 AIDER = Format("aider", aider.read)
 CURSOR = Format("cursor", cursor.read)
 DOCUMENT = Format("document", documents.read)
-EXPORT = Format("export", lambda _: iter(()))
-"""It holds more than records, and `memory.export` reads it."""
-OPENCODE_DATABASE = Format("opencode", lambda _: iter(()))
-"""It holds the sessions of every project, so `opencode.read_database` has to be told which."""
-JSON_FORMATS: dict[Format, Callable[[Row], bool]] = {
-    EXPORT: export.recognises,
+OPENCODE = Format("opencode", opencode.read)
+JSON_FORMATS: dict[Format | Special, Callable[[Row], bool]] = {
+    Special.EXPORT: export.recognises,
     Format("claude-code", claude_code.read): claude_code.recognises,
     Format("codex", codex.read): codex.recognises,
     Format("gemini", gemini.read): gemini.recognises,
     Format("letta", letta.read): letta.recognises,
-    Format("opencode", opencode.read): opencode.recognises,
+    OPENCODE: opencode.recognises,
     Format("copilot", copilot.read): copilot.recognises,
     CURSOR: cursor.recognises,
     Format("plain", plain.read): plain.recognises,
@@ -56,7 +63,7 @@ KNOWN = (
 )
 
 
-def detect(path: Path) -> Format:
+def detect(path: Path) -> Format | Special:
     """The file's format. An `InputError` says why it has none."""
     try:
         if not path.is_file():
@@ -65,7 +72,7 @@ def detect(path: Path) -> Format:
         faults: list[str] = []
         source = Source(path, lambda _, line, reason: faults.append(f" (line {line}: {reason})"))
         if opencode.recognises_database(path):
-            return OPENCODE_DATABASE
+            return Special.OPENCODE_DATABASE
     except (*READ_ERRORS, sqlite3.Error) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{path} can't be read: {cause}. Check the path and the file.") from error

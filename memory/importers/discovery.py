@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -14,12 +15,19 @@ from memory.importers.checkout import Repository
 from memory.importers.detect import detect
 from memory.importers.formats import aider, codex, copilot, cursor, opencode
 from memory.importers.formats.blocks import mapping, string
-from memory.importers.record import Found
 from memory.system.git import bare_url
 from memory.text.reader import READ_ERRORS, Row, Source
 
 HEAD_ROWS = 100
 CLAUDE_SLUG_LENGTH = 200
+
+
+@dataclass(frozen=True)
+class Found:
+    """A file of this repository's history that another tool keeps."""
+
+    tool: str
+    path: Path
 
 
 def discover(root: Path, environ: Mapping[str, str]) -> list[Found]:

@@ -3,10 +3,11 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from memory import index
 from memory.errors import InputError
 from memory.importers import checkout
 from memory.importers.dedupe import keyed
-from memory.importers.detect import DOCUMENT, EXPORT, KNOWN, OPENCODE_DATABASE, Format, detect
+from memory.importers.detect import DOCUMENT, KNOWN, OPENCODE, Format, Special, detect
 from memory.importers.formats import opencode
 from memory.importers.record import Record
 from memory.importers.writer import Batch, Writer, batches
@@ -24,7 +25,7 @@ from memory.text.encoding import storable
 from memory.text.reader import READ_ERRORS, Source
 from memory.types import Imported, Progress, Warn
 
-PASSED_OVER = {
+SKIPPED_FOLDERS = {
     *(".git", ".hg", ".svn", ".cache", ".tox", ".nox", ".mypy_cache", ".pytest_cache", ".ruff_cache"),
     *("node_modules", "site-packages", "__pycache__", ".venv", "venv"),
     "tool-results",  # Claude Code's overflow from its transcripts, which would pass for documents.
@@ -38,26 +39,29 @@ SHARE_OF_A_MOVED_DOCUMENT = 0.5
 """A document that is gone was moved, if another has this much of its sections."""
 
 
-def import_paths(
+def formats_in(paths: Sequence[Path]) -> dict[Path, Format | Special]:
+    """The format of each of these files, and of each file that can be imported in these folders."""
+    return {file: format for path in paths for file, format in _files(path).items()}
+
+
+def import_files(
     db: Database,
     root: Path,
-    paths: Sequence[Path],
+    formats: Mapping[Path, Format | Special],
     warn: Warn,
     progress: Progress | None = None,
     *,
     include_forgotten: bool = False,
 ) -> Imported:
-    """Add what is new in these files and folders. Progress is counted in bytes."""
+    """Add what is new in these files. Progress is counted in bytes."""
     root = root.resolve()
-    formats = {file: format for path in paths for file, format in _files(path).items()}
     writer, skips = Writer(db, include_forgotten=include_forgotten), Skips(warn)
     done, total = 0, sum(map(_size, formats))
-    for path, format in formats.items():
-        if format is EXPORT:
+    for path, detected in formats.items():
+        if detected is Special.EXPORT:
             warn(f"{path} was skipped: an export writes core and speaks as you. If it is yours, import it by name.")
             continue
-        if format is OPENCODE_DATABASE and not opencode.has_sessions_of(path, checkout.Repository(root)):
-            warn(f"{path} has no session of this repository. To bring in another's, save it with `opencode export`.")
+        format = _opencode_database(root, path, warn) if detected is Special.OPENCODE_DATABASE else detected
         try:
             source = Source(path, skips.add)
         except READ_ERRORS as error:
@@ -73,13 +77,13 @@ def import_paths(
     return Imported(writer.written, skips.close(), forgotten=writer.forgotten)
 
 
-def _files(path: Path) -> dict[Path, Format]:
+def _files(path: Path) -> dict[Path, Format | Special]:
     # Unlike Path.is_dir, this raises nothing, and leaves it to `detect` to say what is wrong.
     if not os.path.isdir(path):  # noqa: PTH112
         return {path: detect(path)}
     found = {}
     for folder, subfolders, names in os.walk(path):
-        subfolders[:] = sorted(set(subfolders) - PASSED_OVER)
+        subfolders[:] = sorted(set(subfolders) - SKIPPED_FOLDERS)
         for file in (Path(folder, name) for name in sorted(names)):
             with suppress(InputError, OSError):
                 # A link in a stranger's repository could lead to any of the user's files.
@@ -106,15 +110,16 @@ def _history(root: Path, source: Source, format: Format) -> Iterator[Batch]:
             files=checkout.relative_files(root, record.files, record.cwd),
             foreign=record.foreign or tracked,
         )
-        for record in _dated(_read(root, source, format), source.modified)
+        for record in _dated(format.read(source), source.modified)
     )
     return batches(keyed(format.name, records))
 
 
-def _read(root: Path, source: Source, format: Format) -> Iterator[Record]:
-    if format is OPENCODE_DATABASE:
-        return opencode.read_database(source, checkout.Repository(root))
-    return format.read(source)
+def _opencode_database(root: Path, path: Path, warn: Warn) -> Format:
+    repository = checkout.Repository(root)
+    if not opencode.has_sessions_of(path, repository):
+        warn(f"{path} has no session of this repository. To bring in another's, save it with `opencode export`.")
+    return Format(OPENCODE.name, partial(opencode.read_database, repository=repository))
 
 
 def _dated(records: Iterable[Record], fallback: datetime) -> Iterator[Record]:

@@ -1,8 +1,7 @@
-"""What every format is read into, and what an import or a search for history reports."""
+"""What every format is read into."""
 
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 
 from memory.types import Kind, Origin, Role
 
@@ -36,11 +35,3 @@ class Record:
         if self.foreign or self.role not in (Role.USER, Role.ASSISTANT, Role.CALL):
             return Origin.OBSERVED
         return Origin.USER if self.role is Role.USER else Origin.INFERRED
-
-
-@dataclass(frozen=True)
-class Found:
-    """A file of this repository's history that another tool keeps."""
-
-    tool: str
-    path: Path

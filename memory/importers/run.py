@@ -1,6 +1,5 @@
 """Importing files, of which some may be exports."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,8 +7,8 @@ from memory.errors import InputError
 from memory.export import reading
 from memory.export.merge import Merge, Merged
 from memory.home.stores import Stores
-from memory.importers import checkout, detect
-from memory.importers import files as histories
+from memory.importers import checkout, files
+from memory.importers.detect import Special
 from memory.text.reader import Source
 from memory.types import Imported, Progress, Scope
 from memory.writes import operations
@@ -27,8 +26,8 @@ def import_paths(
     include_forgotten: bool = False,
 ) -> Imported:
     """An export speaks as the user. So it counts only if it is named, and one that git tracks only with `trust`."""
-    # Unlike Path.is_dir, this raises nothing, and leaves it to `detect` to say what is wrong.
-    exports = [path for path in paths if not os.path.isdir(path) and detect.detect(path) is detect.EXPORT]  # noqa: PTH112
+    formats = files.formats_in(paths)
+    exports = [path for path in paths if formats.get(path) is Special.EXPORT]
     for path in exports:
         if not trust and checkout.is_tracked(path):
             raise InputError(
@@ -36,8 +35,8 @@ def import_paths(
                 "as you. Nothing was imported. If it is yours, add --trust."
             )
         reading.check_version(Source(path))
-    others = [path for path in paths if path not in exports]
-    result = histories.import_paths(
+    others = {path: format for path, format in formats.items() if path not in exports}
+    result = files.import_files(
         stores.repo.db, stores.place.root, others, stores.warn, progress, include_forgotten=include_forgotten
     )
     return sum((_import_export(stores, path, progress, include_forgotten) for path in exports), result)
@@ -45,7 +44,7 @@ def import_paths(
 
 def _import_export(stores: Stores, path: Path, progress: Progress | None, include_forgotten: bool) -> Imported:
     """All of it or, if interrupted, none: its records refer to each other."""
-    skips = histories.Skips(stores.warn)
+    skips = files.Skips(stores.warn)
     source = Source(path, skips.add)
     with operations.transaction(stores):
         merge = Merge(stores, lambda line, reason: skips.add(path, line, reason), include_forgotten=include_forgotten)

@@ -1,8 +1,11 @@
 import json
+import os
+import subprocess
 
 import pytest
 
 from memory.index.encoder import Encoder
+from tests.cli.driver import COMMAND
 
 
 @pytest.fixture
@@ -32,3 +35,12 @@ def test_without_an_embedder_an_import_promises_no_vectors(mem, parcels):
     mem.set(MEM_EMBEDDER="none")
     mem("import", parcels)
     assert mem.err == ""
+
+
+def test_without_git_importing_commits_says_that_git_is_needed(mem):
+    mem.set(MEM_EMBEDDER="none")
+    environment = os.environ | {"PATH": str(mem.folder / "home")}
+    done = subprocess.run(
+        [COMMAND, "import", "--git"], cwd=mem.repo, env=environment, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 1 and "needs git" in done.stderr and "Traceback" not in done.stderr

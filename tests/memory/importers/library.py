@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from memory import index
-from memory.importers.files import import_paths
+from memory.importers.files import formats_in, import_files
 from memory.store import entries
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -26,7 +26,7 @@ class Library:
         self.warnings = []
 
     def load(self, *paths):
-        return import_paths(self.db, self.root, paths, self.warnings.append)
+        return import_files(self.db, self.root, formats_in(paths), self.warnings.append)
 
     def add(self, content, name="history.jsonl"):
         return self.load(write(self.folder / name, content))

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from memory.errors import InputError
-from memory.importers.files import import_paths
+from memory.importers.files import formats_in, import_files
 from memory.importers.writer import BATCH_RECORDS
 from memory.store.database import Database
 from memory.types import Imported
@@ -65,14 +65,14 @@ def test_an_interrupted_import_keeps_its_batches_and_the_next_adds_the_rest(libr
 
     path = write(library.folder / "many.jsonl", MANY)
     with pytest.raises(KeyboardInterrupt):
-        import_paths(library.db, library.root, [path], print, interrupt)
+        import_files(library.db, library.root, formats_in([path]), print, interrupt)
     assert library.load(path).imported == 500 - BATCH_RECORDS
 
 
 def test_two_imports_at_once_add_each_message_once(library):
     def load(_):
         with closing(Database(library.db.folder)) as db:
-            return import_paths(db, library.root, [path], print)
+            return import_files(db, library.root, formats_in([path]), print)
 
     path = write(library.folder / "many.jsonl", MANY)
     with ThreadPoolExecutor() as pool:

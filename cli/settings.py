@@ -4,6 +4,7 @@ Both files are under MEM_HOME. Nothing in a repository can set anything.
 """
 
 import os
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -26,6 +27,8 @@ SERVER_SETTINGS = ("api_base", "context_window", "text_tools")
 """These describe one model's server, and another provider's model must not get them."""
 MODEL_SETTINGS = (*SERVER_SETTINGS, "effort", "max_output_tokens", "page_at")
 """What a model can have of its own, in a file's table `[models."NAME"]`."""
+FOLDER_VALUES = {"sync_url": re.compile(r"[^/:=]+(/.*)?"), "embedder": re.compile(r"\..*")}
+"""The values that name a folder relative to where they were typed. A URL or `password=…` is not taken for one."""
 
 
 def _count(text: str) -> int:
@@ -159,7 +162,7 @@ def store(path: Path, name: str, text: str | None, model: str | None = None) -> 
     name = known_name(name)
     if model is not None:
         _require_model_setting(name, "--model")
-    value = None if text is None else _parse(name, text.strip(), "the value")
+    value = None if text is None else _parse(name, _with_full_path(name, text.strip()), "the value")
     with locked(path.parent):
         _tables_in(_read(path), str(path))
         document = tomlkit.parse(decode(path.read_bytes()) if path.exists() else "")
@@ -180,6 +183,11 @@ def known_name(name: str) -> str:
     if known not in KNOWN:
         raise InputError(f"There is no setting {name!r}. The settings are: {', '.join(KNOWN)}.")
     return known
+
+
+def _with_full_path(name: str, text: str) -> str:
+    is_folder = name in FOLDER_VALUES and FOLDER_VALUES[name].fullmatch(text)
+    return os.path.abspath(os.path.expanduser(text)) if is_folder else text  # noqa: PTH100, PTH111
 
 
 def _models_in(files: Mapping[str, Mapping[str, object]]) -> dict[str, dict[str, Any]]:

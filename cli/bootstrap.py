@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +20,7 @@ from memory.home.location import Place, default_home, locate
 from memory.types import Progress, Warn
 
 if TYPE_CHECKING:
+    from agent.events import Usage
     from agent.llm.model import LanguageModel
 
 
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 class Opened:
     memory: Memory
     settings: Settings
+    spent: "list[Usage]" = field(default_factory=list)
+    """What each reply of a model has used since this was opened. Any thread may append to it."""
 
 
 shared: ContextVar[Opened | None] = ContextVar("shared", default=None)

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Context, Exit, Option
 
 from agent import MAX_STEPS
-from cli.commands.options import Json
+from cli.commands.options import Json, allowed
 from cli.ui import keyboard
 from cli.ui.console import print_text
 from memory import InputError
@@ -60,7 +60,6 @@ def chat(
             f"-p took {prompt} for its message. Put the message right after -p; for piped input alone, drop -p."
         )
     for clash, names in (
-        (read_only and (yes or accept_edits), "--read-only and --yes or --accept-edits"),
         (continue_ and resume is not None, "--continue and --resume"),
         (as_json and events, "--json and --events"),
     ):
@@ -71,7 +70,7 @@ def chat(
     flags = {"model": model, "api_base": api_base, "context_window": context_window, "effort": effort}
     flags["sandbox"] = sandbox
     launch = Launch(
-        allow=_allowed(yes, accept_edits, read_only),
+        allow=allowed(yes=yes, read_only=read_only, accept_edits=accept_edits),
         plan=plan,
         continues=continue_,
         resume=resume,
@@ -95,11 +94,3 @@ def _refuse_options(context: Context) -> None:
         if context.params.get(option.name or "") not in (option.default, None):
             flag, command = option.opts[0], f"mem {context.invoked_subcommand}"
             raise InputError(f"{flag} before a command has no effect. `{command} --help` lists its own options.")
-
-
-def _allowed(yes: bool, accept_edits: bool, read_only: bool) -> str:
-    if yes:
-        return "all"
-    if accept_edits:
-        return "edits"
-    return "nothing" if read_only else "ask"

@@ -20,11 +20,12 @@ from agent.hosts import CONNECTED_AS
 from agent.tools.memory import saved
 from agent.tools.recall import SEARCH_HITS
 from agent.upkeep import NEWEST_COMMITS, wrap_up
+from cli.actions.search import filtered, last_moment_of
 from cli.ui.console import warn
 from memory import Hit, InputError, Kind, MemError, Memory, Mode, Scope, Search
+from memory.core.markdown import default_section
 from memory.core.rules import bound
 from memory.facts.lifecycle import Fact
-from memory.text import dates
 from memory.text.encoding import storable
 from memory.text.shorten import head_and_tail
 from memory.writes.operations import Written
@@ -58,13 +59,16 @@ def _keep_up(memory: Memory, stop: threading.Event) -> None:
     """The work that a REPL does in the background, and that a hook has no time for."""
     try:
         with memory.reopen() as own:
-            if own.place.is_git:
-                own.import_commits(NEWEST_COMMITS, stop)
+            try:
+                if own.place.is_git:
+                    own.import_commits(NEWEST_COMMITS, stop)
+            except MemError as error:
+                warn(f"Commits were not imported. {error}")
             own.embed(stop=stop)
             if not stop.is_set():
                 wrap_up(own)
     except (MemError, OSError) as error:
-        warn(f"Commits and vectors are not up to date. {error}")
+        warn(f"Work in the background has stopped. {error}")
 
 
 def server_of(memory: Memory, archiver: Executor) -> MCPServer:
@@ -102,13 +106,10 @@ class Tools:
         what is about this file or folder. `by` session: each session's best hit. `all_repos`: only if the user asks
         about their other repositories."""
         with self._opened() as memory:
-            start, end = since and dates.period(since)[0], until and dates.period(until)[1]
-            if start and end and end <= start:
-                raise InputError(f"`since` {since} is after `until` {until}. Swap them.")
-            kinds, place = (Kind(kind),) if kind else (), _from_root(memory, file) if file else None
-            search = Search(query, min(k, MOST_HITS), Mode(mode), kinds, start or None, end or None, place)
-            moment = dates.period(as_of)[1] - dates.SECOND if as_of else None
-            hits = memory.search(replace(search, by_session=by == "session"), as_of=moment, all_repos=all_repos)
+            kinds = (Kind(kind),) if kind else ()
+            search = Search(query, min(k, MOST_HITS), Mode(mode), kinds, by_session=by == "session")
+            search = filtered(search, since or None, until or None, _from_root(memory, file) if file else None)
+            hits = memory.search(search, as_of=last_moment_of(as_of or None), all_repos=all_repos)
         return f"Best first:\n{_excerpts(hits)}" if hits else "Nothing found."
 
     def history(self, path: str, limit: int = 2 * SEARCH_HITS) -> str:
@@ -150,7 +151,7 @@ class Tools:
             elif old:
                 batch.replace_in_core(old, str(rule), quote)
             else:
-                batch.append_to_core("User" if scope == "global" else "Project", rule, Scope(scope), quote=quote)
+                batch.append_to_core(default_section(Scope(scope)), rule, Scope(scope), quote=quote)
             answer = _outcome(memory, batch.commit())
         if kind != "core":
             self._archiver.submit(self._archive)

@@ -192,7 +192,7 @@ complete -c mem -n "__mem_at 'mem remember'" -l section -x -d 'With --core: the 
 complete -c mem -n "__mem_at 'mem remember'" -l never-run -x -d 'With --core: stop the agent\'s commands that match'
 complete -c mem -n "__mem_at 'mem remember'" -l never-edit -x -d 'With --core: stop the agent\'s edits of files that match'
 complete -c mem -n "__mem_at 'mem remember'" -l global -d 'The memory that all your repositories share'
-complete -c mem -n "__mem_at 'mem remember'" -l kind -x -a 'fact procedure' -d 'A procedure says how to do something'
+complete -c mem -n "__mem_at 'mem remember'" -l kind -x -a 'fact procedure' -d 'By default a fact'
 complete -c mem -n "__mem_at 'mem remember'" -l file -r -F -d 'Code to check it against when it is used'
 complete -c mem -n "__mem_at 'mem remember'" -l replaces -x -k -a '(__mem_ids facts)' -d 'The fact that this corrects'
 complete -c mem -n "__mem_at 'mem remember'" -l at -x -d 'Since when it holds, if not now'
@@ -242,9 +242,9 @@ complete -c mem -n "__mem_at 'mem export'" -l help -s h -d 'Show this message an
 
 complete -c mem -n "__mem_at 'mem sync'" -l all-repos -d 'Every repository\'s memory, not just this one\'s'
 complete -c mem -n "__mem_at 'mem sync'" -l yes -s y -d 'If another machine erased a whole store or many sessions, do so here too'
-complete -c mem -n "__mem_at 'mem sync'" -l keep -d 'If it did, keep that memory, and send it back'
+complete -c mem -n "__mem_at 'mem sync'" -l keep -d 'If another machine erased a whole store or many sessions, keep them and send them back'
 complete -c mem -n "__mem_at 'mem sync'" -l resume -d 'Sync again after `forget --local`'
-complete -c mem -n "__mem_at 'mem sync'" -l full -d 'Read all that the place has, and send everything again'
+complete -c mem -n "__mem_at 'mem sync'" -l full -d 'Read the whole sync folder or database, and send everything again'
 complete -c mem -n "__mem_at 'mem sync'" -l json -d 'Print one line of JSON'
 complete -c mem -n "__mem_at 'mem sync'" -l help -s h -d 'Show this message and exit'
 

@@ -109,10 +109,7 @@ class Conversation:
                 preload()
             self.memory.warm()
             if not self._has_commits:
-                if tools := upkeep.take_in_commits(self.memory, stop):
-                    self._warnings.append(
-                        f'There is history from {" and ".join(tools)} here. "mem import" brings it in.'
-                    )
+                self._take_in_commits(stop)
                 self._has_commits = not stop.is_set()
             self.memory.embed(stop=stop)
         except (MemError, OSError) as error:
@@ -144,6 +141,14 @@ class Conversation:
         session, cost = self.assistant.session, self._reporter.usage.cost
         size, spent = session.model.window, None if cost is None else schema.Cost(amount=cost, currency="USD")
         self.editor.send(schema.UsageUpdate(used=round(session.window_used() * size), size=size, cost=spent))
+
+    def _take_in_commits(self, stop: threading.Event) -> None:
+        """Embedding needs no git, so it goes on if this fails."""
+        try:
+            if tools := upkeep.take_in_commits(self.memory, stop):
+                self._warnings.append(f'There is history from {" and ".join(tools)} here. "mem import" brings it in.')
+        except MemError as error:
+            self._warnings.append(f"Commits were not imported. {error}")
 
     def _keep_in_sync(self) -> None:
         if self._sync:

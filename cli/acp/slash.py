@@ -15,8 +15,11 @@ from cli.acp import markdown, receipts
 from cli.acp.editor import Editor
 from cli.acp.prompts import Prompt
 from cli.acp.questions import Questions, described
+from cli.actions.forget import forget_and_sync
+from cli.actions.remember import core_outcome
 from cli.ui.console import counted
 from memory import InputError, Memory, Role, Scope, Status, Target
+from memory.core.markdown import default_section
 from memory.core.rules import bound
 from memory.sync import SyncSettings
 from memory.writes.review import Pending
@@ -26,7 +29,7 @@ BARE_COMMAND = re.compile(r"/[\w:-]+")
 LEADING_FLAGS = re.compile(r"(?:--[\w-]+(?:\s+|$))*")
 
 
-class Front(Protocol):
+class SlashContext(Protocol):
     """What a slash command may use of its session."""
 
     assistant: Assistant
@@ -38,12 +41,12 @@ class Front(Protocol):
     def play(self, events: Generator[Event, None, None]) -> None: ...
 
 
-def recall(front: Front, words: str) -> str:
+def recall(context: SlashContext, words: str) -> str:
     """Search memory"""
-    return markdown.listed_hits(front.memory.recall(words)) or "Nothing found."
+    return markdown.listed_hits(context.memory.recall(words)) or "Nothing found."
 
 
-def remember(front: Front, argument: str) -> str:
+def remember(context: SlashContext, argument: str) -> str:
     """Save a fact; with --core, a line of core"""
     text = LEADING_FLAGS.sub("", argument, count=1)
     flags = set(argument.removesuffix(text).split())
@@ -51,27 +54,24 @@ def remember(front: Front, argument: str) -> str:
         raise InputError("Here /remember takes --core and --global. For the rest, run `mem remember` in a terminal.")
     scope = Scope.GLOBAL if "--global" in flags else Scope.REPO
     if "--core" not in flags:
-        return markdown.section("Saved", markdown.listed_hits([front.memory.remember(text, scope=scope)]))
-    section = "User" if scope is Scope.GLOBAL else "Project"
-    written = front.memory.remember_in_core(bound(text, (), ()), section, scope)
-    if written.objection:
-        return markdown.escaped(f"It waits for the user, because {written.objection}.")
-    return f"Added to the {scope} core, under {section}." if written.is_new else "Core has that already."
+        return markdown.section("Saved", markdown.listed_hits([context.memory.remember(text, scope=scope)]))
+    section = default_section(scope)
+    written = context.memory.remember_in_core(bound(text, (), ()), section, scope)
+    return markdown.escaped(core_outcome(written, section, scope))
 
 
-def forget(front: Front, what: str) -> str:
+def forget(context: SlashContext, what: str) -> str:
     """Erase an id or a phrase for good"""
-    front.memory.require_user("forget")
-    plan = front.memory.preview(Target.of(what))
-    if not front.questions.confirm_forget(front.memory, plan):
+    context.memory.require_user("forget")
+    target = Target.of(what)
+    if not context.questions.confirm_forget(context.memory, context.memory.preview(target)):
         return "Nothing was erased."
-    receipt = front.memory.forget(plan.target)
-    return receipts.described(receipt, receipts.pass_on(front.memory, front.sync_settings))
+    return receipts.described(forget_and_sync(context.memory, context.sync_settings, target))
 
 
-def memory_(front: Front, _: str) -> str:
+def memory_(context: SlashContext, _: str) -> str:
     """Show core, working notes, proposals and facts"""
-    memory = front.memory
+    memory = context.memory
     facts = [hit for hit in memory.known() if hit.status is not Status.SUPERSEDED]
     more = f"\n\n`mem list` has all {len(facts):,}." if len(facts) > LISTED_FACTS else ""
     texts = {"Core": memory.read_core(Scope.REPO), "Global core": memory.read_core(Scope.GLOBAL)}
@@ -83,16 +83,16 @@ def memory_(front: Front, _: str) -> str:
     ) or "Nothing is here. Tell the agent a rule, or use /remember. /recall searches past sessions."
 
 
-def review(front: Front, _: str) -> str:
+def review(context: SlashContext, _: str) -> str:
     """Decide on the proposals that wait for you"""
-    return _decide(front, [[item] for item in front.memory.pending()]) or "Nothing is waiting."
+    return _decide(context, [[item] for item in context.memory.pending()]) or "Nothing is waiting."
 
 
-def why(front: Front, _: str) -> str:
+def why(context: SlashContext, _: str) -> str:
     """Show what the last answer was given"""
-    if not any(message.role is Role.USER for message in front.assistant.journal.messages):
+    if not any(message.role is Role.USER for message in context.assistant.journal.messages):
         return "Nothing was asked in this session yet."
-    seen = front.memory.why(front.assistant.journal.id)
+    seen = context.memory.why(context.assistant.journal.id)
     return (
         markdown.section("Core, as it was", markdown.fenced(seen.core.strip() or "(empty)"))
         + markdown.section("Memories", markdown.listed_hits(seen.recalled))
@@ -101,15 +101,15 @@ def why(front: Front, _: str) -> str:
     )
 
 
-def compact(front: Front, focus: str) -> str:
+def compact(context: SlashContext, focus: str) -> str:
     """Replace the conversation with a summary"""
-    front.play(front.assistant.session.compact(front.editor.cancel, focus))
-    return f"The conversation now fills {front.assistant.session.window_used():.0%} of the window."
+    context.play(context.assistant.session.compact(context.editor.cancel, focus))
+    return f"The conversation now fills {context.assistant.session.window_used():.0%} of the window."
 
 
-def undo(front: Front, _: str) -> str:
+def undo(context: SlashContext, _: str) -> str:
     """Put back the files that the last turn changed"""
-    undone = undo_and_tell(front.memory, front.assistant.journal)
+    undone = undo_and_tell(context.memory, context.assistant.journal)
     groups = {
         "Restored": undone.restored,
         "Removed": undone.removed,
@@ -120,16 +120,16 @@ def undo(front: Front, _: str) -> str:
     return "".join(markdown.section(title, markdown.listed(paths)) for title, paths in groups.items())
 
 
-def init(front: Front, _: str) -> str:
+def init(context: SlashContext, _: str) -> str:
     """Study the repository, and propose a first memory"""
-    front.play(front.assistant.session.initialise(front.editor.cancel))
-    proposed = [item for item in front.memory.pending() if item.hit.session == front.assistant.journal.id]
-    return _decide(front, [proposed] if proposed else [])
+    context.play(context.assistant.session.initialise(context.editor.cancel))
+    proposed = [item for item in context.memory.pending() if item.hit.session == context.assistant.journal.id]
+    return _decide(context, [proposed] if proposed else [])
 
 
 @dataclass(frozen=True)
 class BuiltIn:
-    run: Callable[[Front, str], str]
+    run: Callable[[SlashContext, str], str]
     """Gives its answer as Markdown."""
     hint: str = ""
     needs_argument: bool = False
@@ -161,32 +161,32 @@ def available(assistant: Assistant) -> list[schema.AvailableCommand]:
     ]
 
 
-def answer(front: Front, prompt: Prompt) -> None:
+def answer(context: SlashContext, prompt: Prompt) -> None:
     """Run a built-in command, or else a turn. A message may start with a path, such as `/checkout returns 500`."""
     first, *rest = prompt.typed.split(maxsplit=1)
     name = first[1:] if first.startswith("/") else ""
     if command := BUILT_IN.get(name):
         if command.needs_argument and not rest:
             raise InputError(f"/{name} is followed by {command.hint}.")
-        if text := command.run(front, "".join(rest)):
-            front.editor.say(text)
-    elif BARE_COMMAND.fullmatch(prompt.typed) and name not in front.assistant.commands:
-        near = get_close_matches(name, [*BUILT_IN, *front.assistant.commands], 1)
+        if text := command.run(context, "".join(rest)):
+            context.editor.say(text)
+    elif BARE_COMMAND.fullmatch(prompt.typed) and name not in context.assistant.commands:
+        near = get_close_matches(name, [*BUILT_IN, *context.assistant.commands], 1)
         raise InputError(f"There is no /{name}." + (f" Did you mean /{near[0]}?" if near else " Type / for a list."))
     else:
-        front.play(front.assistant.turn(prompt.typed, front.editor.cancel, prompt.attachments))
+        context.play(context.assistant.turn(prompt.typed, context.editor.cancel, prompt.attachments))
 
 
-def _decide(front: Front, groups: Sequence[Sequence[Pending]]) -> str:
+def _decide(context: SlashContext, groups: Sequence[Sequence[Pending]]) -> str:
     """One question for each group."""
     outcomes = []
     for group in groups:
-        is_kept = front.questions.review(group)
+        is_kept = context.questions.review(group)
         for item in group:
             try:
                 if is_kept is not None:
-                    (front.memory.approve if is_kept else front.memory.reject)(item.hit.id)
+                    (context.memory.approve if is_kept else context.memory.reject)(item.hit.id)
                 outcomes.append({True: "Kept", False: "Dropped", None: "Left for /review"}[is_kept])
             except InputError as error:
-                front.editor.say(markdown.escaped(str(error)))
+                context.editor.say(markdown.escaped(str(error)))
     return " ".join(f"{it}: {counted(outcomes.count(it), 'proposal')}." for it in dict.fromkeys(outcomes))

@@ -7,6 +7,7 @@ from typing import Annotated, TextIO
 
 from typer import Option
 
+from cli.commands.options import allowed
 from memory import InputError
 
 ZED_SETTING = '{"agent_servers": {"mem": {"type": "custom", "command": "mem", "args": ["acp"]}}}'
@@ -21,14 +22,13 @@ def acp(
     ] = None,
 ) -> None:
     """Be an editor's assistant, over the Agent Client Protocol."""
-    if yes and read_only:
-        raise InputError("--read-only and --yes don't go together. Drop one.")
+    allow = allowed(yes=yes, read_only=read_only)
     if not (_is_pipe(sys.stdin) and _is_pipe(sys.stdout)):
         raise InputError(f"An editor starts `mem acp`, and talks to it through pipes. Zed's setting is:\n{ZED_SETTING}")
     from agent.launch import Launch
     from cli.acp.server import serve
 
-    serve(Launch(allow="all" if yes else "nothing" if read_only else "ask"), {"model": model, "sandbox": sandbox})
+    serve(Launch(allow=allow), {"model": model, "sandbox": sandbox})
 
 
 def _is_pipe(stream: TextIO | None) -> bool:

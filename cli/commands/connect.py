@@ -84,7 +84,7 @@ def _carry_out(wiring: "Wiring", changes: list["Change"], remove: bool, yes: boo
 
 def _show(changes: list["Change"]) -> None:
     from agent.workspace.diffs import unified
-    from cli.ui.plain import show_diff
+    from cli.ui.diff import show_diff
     from memory.secrets.redaction import redacted
 
     for change in changes:

@@ -5,8 +5,6 @@ import shlex
 import shutil
 import subprocess
 import sys
-from difflib import ndiff
-from itertools import pairwise
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +12,7 @@ from typer import Argument, Context, Typer
 
 from cli.bootstrap import open_memory
 from cli.commands.options import Global, Json, scope_of
+from cli.ui import revisions
 from cli.ui.console import note, print_json, print_text, say, warn, when
 from memory import Hit, InputError, MemError, Scope
 from memory.core.file import Core
@@ -76,16 +75,16 @@ def log(context: Context, is_global: Global = False, as_json: Json = False) -> N
         return
     if not history:
         note("Core has no history yet.")
-    for revision, (text, earlier) in zip(history, pairwise([*(old.text for old in history), ""]), strict=True):
+    changes = revisions.changed_lines(history)
+    for revision in history:
         say(
             (str(revision.number), "cyan"),
             "  ",
             (when(revision.time, to_the_minute=True), "dim"),
             f"  {revision.author}",
         )
-        for line in ndiff(earlier.splitlines(), text.splitlines()):
-            if line[0] in "+-" and line[1:].strip():
-                say((line, "green" if line[0] == "+" else "red"), indent=2)
+        for sign, line in changes[revision.number]:
+            say((f"{sign} {line}", revisions.STYLES[sign]), indent=2)
 
 
 @app.command()
@@ -102,7 +101,7 @@ def revert(
 
 
 def _show_the_rest(global_core: str, notes: list[Hit]) -> None:
-    from cli.ui.plain import show_notes
+    from cli.ui.notes import show_notes
 
     if global_core:
         say()

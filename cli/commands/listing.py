@@ -9,6 +9,7 @@ from cli.commands.options import AllRepos, Json, from_root
 from cli.ui import hits
 from cli.ui.console import note, print_json
 from memory import Hit, Kind, Origin, Status
+from memory.types import SAVED_KINDS
 
 Listable = Literal["fact", "procedure", "summary", "commit", "document"]
 
@@ -22,7 +23,7 @@ def list_(
     as_json: Json = False,
 ) -> None:
     """List what memory knows, here and globally, newest first."""
-    kinds = [Kind(kind)] if kind else [Kind.FACT, Kind.PROCEDURE]
+    kinds = (Kind(kind),) if kind else SAVED_KINDS
     with open_memory() as memory:
         if status is Status.PENDING:
             found = [item.hit for item in reversed(memory.pending()) if not kind or item.hit.kind in kinds]

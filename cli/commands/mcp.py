@@ -1,28 +1,21 @@
 """`mem mcp`"""
 
 import os
-import re
 import shlex
 import signal
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
 from agent.mcp import config
-from agent.mcp.config import REFERENCE, ROOT, Server
+from agent.mcp.config import ROOT, Server
 from cli import bootstrap
 from cli.commands.options import Json
 from cli.ui.console import note, print_json, say, warn
+from cli.ui.servers import URL, without_secrets
 from memory import InputError, Scope
-from memory.secrets.redaction import redact
-
-HIDDEN = "***"
-URL = re.compile(r"\w+://")
-SECRET_FLAG = re.compile(r"-*[\w-]*(key|token|secret|passw|auth|header)[\w-]*", re.IGNORECASE)
-SECRET_IN_URL = re.compile(r"(?<=://)[^/]+(?=@)|(?<=[?&#])(?P<name>[^=&#]*=)?[^&#]+|(?<=/)[\w=+-]{24,}")
 
 app = Typer(help="Serve this memory to other agents, and give mem's agent the tools of other servers.")
 Name = Annotated[str, Argument(metavar="NAME")]
@@ -88,7 +81,7 @@ def list_(as_json: Json = False) -> None:
     from agent.trust import Trusted
 
     trusted = Trusted(bootstrap.place(), warn)
-    listed = [_without_secrets(server) for server in trusted.servers()]
+    listed = [without_secrets(server) for server in trusted.servers()]
     trusted.tell()
     if as_json:
         print_json(listed)
@@ -136,35 +129,3 @@ def _pinned(word: str, root: Path | None) -> str:
     if root and path.is_relative_to(root):
         path = Path("${" + ROOT + "}", path.relative_to(root))
     return f"{flag}{equals}{path}"
-
-
-def _without_secrets(server: Server) -> Server:
-    def values(pairs: Mapping[str, str]) -> dict[str, str]:
-        return {name: _hidden(value) for name, value in pairs.items()}
-
-    command = tuple(map(_argument_shown, ("", *server.command), server.command))
-    url = _url_shown(server.url)
-    return replace(server, command=command, url=url, env=values(server.env), headers=values(server.headers))
-
-
-def _argument_shown(before: str, word: str) -> str:
-    name, equals, value = word.partition("=")
-    if before.startswith("-") and SECRET_FLAG.fullmatch(before) and not word.startswith("-"):
-        return _hidden(word)
-    if equals and SECRET_FLAG.fullmatch(name):
-        return f"{name}={_hidden(value)}"
-    return _url_shown(word) if URL.search(word) else redact(word)
-
-
-def _url_shown(url: str) -> str:
-    def shown(part: re.Match[str]) -> str:
-        name = part["name"] or ""
-        return name + _hidden(part[0].removeprefix(name))
-
-    return redact(SECRET_IN_URL.sub(shown, url))
-
-
-def _hidden(value: str) -> str:
-    """A value that only names a variable gives nothing away."""
-    reference = REFERENCE.fullmatch(value.removeprefix("Bearer "))
-    return value if reference and not reference["default"] else HIDDEN

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from cli.bootstrap import working_folder
-from memory import Memory, Scope
+from memory import InputError, Memory, Scope
 from memory.text import dates
 
 MOST = 1_000_000
@@ -27,13 +27,15 @@ def start_of(date: str | None) -> datetime | None:
     return None if date is None else dates.period(date)[0]
 
 
-def end_of(date: str | None) -> datetime | None:
-    """The first moment after it."""
-    return None if date is None else dates.period(date)[1]
-
-
-def last_moment_of(date: str | None) -> datetime | None:
-    return None if date is None else dates.period(date)[1] - dates.SECOND
+def allowed(*, yes: bool, read_only: bool, accept_edits: bool = False) -> str:
+    """The permission mode that these flags ask for, as `Launch.allow` takes it."""
+    if read_only and (yes or accept_edits):
+        raise InputError(f"--read-only and {'--yes' if yes else '--accept-edits'} don't go together. Drop one.")
+    if yes:
+        return "all"
+    if accept_edits:
+        return "edits"
+    return "nothing" if read_only else "ask"
 
 
 def from_root(memory: Memory, path: str) -> str:

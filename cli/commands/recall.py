@@ -7,12 +7,13 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from cli.actions.search import filtered, last_moment_of
 from cli.bootstrap import Opened, model_of, open_all
 from cli.commands import options
 from cli.commands.options import MOST, AllRepos, AsOf, Json
 from cli.ui import hits as render
 from cli.ui.console import note, print_json, say
-from memory import Hit, InputError, Kind, Memory, Mode, Search
+from memory import Hit, Kind, Memory, Mode, Search
 from memory.text.encoding import decode
 from memory.text.shorten import one_line
 
@@ -42,23 +43,11 @@ def recall(
     as_json: Json = False,
 ) -> None:
     """Search this repository's memory."""
-    moment = options.last_moment_of(as_of)
-    search = Search(
-        query="",
-        k=k,
-        mode=mode,
-        kinds=(Kind(kind),) if kind else (),
-        since=options.start_of(since),
-        until=options.end_of(until),
-        by_session=by == "session",
-        auto=auto,
-    )
-    if search.since and search.until and search.until <= search.since:
-        raise InputError(f"--since {since} is after --until {until}. Swap them.")
+    moment = last_moment_of(as_of)
+    search = Search("", k, mode, (Kind(kind),) if kind else (), by_session=by == "session", auto=auto)
     with open_all() as opened:
         memory, is_batch = opened.memory, query == ["-"]
-        folder = options.from_root(memory, file) if file else "."
-        search = replace(search, file=None if folder == "." else folder)
+        search = filtered(search, since, until, options.from_root(memory, file) if file else None)
         for text in _lines() if is_batch else [" ".join(query)]:
             is_blank = is_batch and not text
             hits = [] if is_blank else memory.search(replace(search, query=text), as_of=moment, all_repos=all_repos)
@@ -104,6 +93,7 @@ def _answer(opened: Opened, question: str, hits: list[Hit], as_json: bool) -> No
             display.show(event)
             if isinstance(event, Replied):
                 text = event.text
+                opened.spent.append(event.usage)
     cited = [hit for hit in hits if hit.id in text]
     if as_json:
         print_json({"answer": text, "cited": [hit.id for hit in cited], "hits": [render.as_json(hit) for hit in hits]})

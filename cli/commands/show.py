@@ -2,20 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from itertools import pairwise
 from typing import Annotated
 
 from typer import Argument, Option
 
+from cli.actions.search import last_moment_of
 from cli.bootstrap import open_memory
-from cli.commands import options
 from cli.commands.options import MOST, AsOf, Json
-from cli.ui import hits
+from cli.ui import hits, revisions
 from cli.ui.console import note, out, print_json, say, when
 from memory import Edge, Hit, InputError, Kind, Memory, Scope, Story
 from memory.system.clock import now
 from memory.text.shorten import head_and_tail, one_line
-from memory.types import Role
+from memory.types import SAVED_KINDS, Role
 
 SHOWN_OUTPUT = 600
 LOGGED_LINES = 4
@@ -88,7 +87,7 @@ def graph(
 ) -> None:
     """List an entity's relations."""
     with open_memory() as memory:
-        edges = memory.graph(" ".join(entity), options.last_moment_of(as_of) or (None if history else now()))
+        edges = memory.graph(" ".join(entity), last_moment_of(as_of) or (None if history else now()))
     if as_json:
         print_json(edges)
     elif not edges:
@@ -105,7 +104,7 @@ def log(as_json: Json = False) -> None:
         if as_json:
             print_json(entries)
             return
-        texts = {hit.id: hit.text for hit in memory.known((Kind.FACT, Kind.PROCEDURE, Kind.SUMMARY))}
+        texts = {hit.id: hit.text for hit in memory.known((*SAVED_KINDS, Kind.SUMMARY))}
         texts |= {item.hit.id: item.hit.text for item in memory.pending()}
         changes = {scope: _core_changes(memory, scope) for scope in Scope}
     if not entries:
@@ -127,16 +126,12 @@ def log(as_json: Json = False) -> None:
 
 def _core_changes(memory: Memory, scope: Scope) -> dict[str, list[tuple[str, str]]]:
     """The lines that each revision removed and added, with their styles, under the log's name for it."""
-    history, changes = memory.core(scope).history(), {}
-    for revision, (text, earlier) in zip(history, pairwise([*(old.text for old in history), ""]), strict=False):
-        new, old = text.splitlines(), earlier.splitlines()
-        changes[f"revision {revision.number}"] = [
-            (f"{sign} {line.removeprefix('- ')}", style)
-            for sign, style, lines, others in (("-", "red", old, set(new)), ("+", "green", new, set(old)))
-            for line in lines
-            if line.strip() and line not in others and not line.startswith("#")
+    return {
+        f"revision {number}": [
+            (f"{sign} {line.removeprefix('- ')}", revisions.STYLES[sign]) for sign, line in lines if line[0] != "#"
         ]
-    return changes
+        for number, lines in revisions.changed_lines(memory.core(scope).history()).items()
+    }
 
 
 def _show_lines(lines: Sequence[tuple[str, str]]) -> None:
@@ -185,8 +180,8 @@ def _show_story(story: Story) -> None:
     if story.citations:
         _title("Code")
     for cited in story.citations:
-        name = f"{cited.path}::{cited.symbol}" if cited.symbol else cited.path
-        say(name, ("  holds", "green") if cited.holds else ("  changed or gone", "yellow"), indent=2)
+        state = ("  holds", "green") if cited.holds else ("  changed or gone", "yellow")
+        say(hits.code_name(cited), state, indent=2)
     if story.relations:
         _title("Relations")
     for edge in story.relations:

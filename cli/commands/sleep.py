@@ -23,7 +23,7 @@ def sleep(
     from agent.events import Notice, Remembered, Replied, Retrying, Usage
     from agent.llm.model import DEFAULT_WINDOW
     from cli.ui.display import display_for
-    from cli.ui.plain import spending
+    from cli.ui.spending import spending
 
     with open_all() as opened:
         memory, settings = opened.memory, opened.settings
@@ -48,6 +48,7 @@ def sleep(
                 for event in events:
                     if isinstance(event, Replied):
                         usage += event.usage
+                        opened.spent.append(event.usage)
                     elif isinstance(event, Remembered):
                         learned.append(event)
                     if isinstance(event, Remembered | Notice | Retrying):

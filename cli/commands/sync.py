@@ -12,14 +12,14 @@ from cli.commands.options import AllRepos, Json
 from cli.ui import keyboard
 from cli.ui.console import counted, note, print_json, say, warn
 from memory import InputError, Memory
-from memory.sync import Answer, Synced, SyncSettings, WideErasure, WrongKeyError, not_yet_erased
+from memory.sync import Answer, Synced, SyncSettings, WideErasure, WrongKeyError
 
 if TYPE_CHECKING:
     from memory.sync.run import Options
 
 NOT_SET_UP = (
-    "There is no place to sync through. Give a folder that all your machines reach, or a postgresql:// URL, with "
-    "`mem config set sync_url PLACE`."
+    "Sync is not set up. Give a folder that all your machines reach, or a postgresql:// URL, with "
+    "`mem config set sync_url FOLDER_OR_URL`."
 )
 
 
@@ -28,11 +28,18 @@ def sync(
     yes: Annotated[
         bool, Option("--yes", "-y", help="If another machine erased a whole store or many sessions, do so here too.")
     ] = False,
-    keep: Annotated[bool, Option("--keep", help="If it did, keep that memory, and send it back.")] = False,
+    keep: Annotated[
+        bool,
+        Option(
+            "--keep", help="If another machine erased a whole store or many sessions, keep them and send them back."
+        ),
+    ] = False,
     resume: Annotated[
         bool, Option("--resume", help="Sync again after `forget --local`. What it erased then goes everywhere.")
     ] = False,
-    full: Annotated[bool, Option("--full", help="Read all that the place has, and send everything again.")] = False,
+    full: Annotated[
+        bool, Option("--full", help="Read the whole sync folder or database, and send everything again.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Exchange memory with your other machines, encrypted."""
@@ -54,11 +61,6 @@ def sync(
         raise Exit(1)
 
 
-def show_machines_behind(names: tuple[str, ...]) -> None:
-    if names:
-        say((not_yet_erased(names), "yellow"))
-
-
 def _run(memory: Memory, settings: SyncSettings, options: "Options") -> Synced:
     settings, result = _with_key(memory, settings, options)
     answers = {erasure.id: _ask_about(erasure) for erasure in result.waiting} if keyboard.can_ask() else {}
@@ -78,7 +80,7 @@ def _with_key(memory: Memory, settings: SyncSettings, options: "Options") -> tup
     if kept := keys.from_keyring():
         with suppress(WrongKeyError):
             return replace(settings, key=kept), memory.sync(replace(settings, key=kept), options)
-        warn("The sync key in the OS keyring is not this place's.")
+        warn("The sync key in the OS keyring does not open this sync folder or database.")
     settings = replace(settings, key=(typed := _ask_for_key()))
     result = memory.sync(settings, options)
     if keys.keep_in_keyring(typed):
@@ -117,7 +119,8 @@ def _show(result: Synced, as_json: bool) -> None:
         print_json(result)
         return
     if result.is_new_place:
-        say("The place was empty, and is now set up. Give your other machines the same sync_url and the same key.")
+        say("The sync folder or database was empty, and is now set up.")
+        say("Give your other machines the same sync_url and the same key.")
     if result.sent or result.received:
         say(f"Sent {counted(result.sent, 'change')}, and received {result.received:,}.")
     else:

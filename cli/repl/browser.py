@@ -1,14 +1,15 @@
 """`/memory`: all that mem knows, in one list in which a key edits, retires or forgets a row."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
 from prompt_toolkit import prompt
 
-from agent.launch import Assistant
+from cli.actions.forget import forget_and_sync
+from cli.actions.remember import correct
 from cli.commands import erasing
+from cli.repl.protocol import Repl
 from cli.ui import hits
 from cli.ui.console import note, styled
 from cli.ui.picker import Row, pick
@@ -19,6 +20,7 @@ from memory.sessions.notes import MARKS, TODO, Item, items_in
 from memory.writes.review import Pending
 
 KEYS = {"edit": "e", "retire": "r", "remove": "r", "reject": "r", "done": "d", "approve": "a", "forget": "f"}
+INCOGNITO = "This session is incognito, so /memory can only forget. Make other changes outside it."
 Action = Callable[[], object]
 
 
@@ -27,29 +29,39 @@ class Listed:
     group: str
     text: str
     about: str
-    actions: Mapping[str, Action]
+    changes: Mapping[str, Action]
+    target: Target
+    """What to forget, if the user forgets this row."""
 
     @property
     def row(self) -> Row:
-        return Row(self.group, self.text, {KEYS[name]: name for name in self.actions}, self.about)
+        return Row(self.group, self.text, {KEYS[name]: name for name in (*self.changes, "forget")}, self.about)
 
 
-def browse(assistant: Assistant, words: str = "") -> None:
+def browse(repl: Repl, words: str = "") -> None:
     """With `words`, only the rows that have them."""
-    memory, position, message = assistant.memory, 0, ""
-    while listed := [item for item in _everything(memory) if words.casefold() in item.text.casefold()]:
+    position, message = 0, ""
+    while listed := [item for item in _everything(repl.memory) if words.casefold() in item.text.casefold()]:
         if not (choice := pick([item.row for item in listed], position, message)):
             return
         position, key = choice
-        name, message = listed[position].row.keys[key], ""
         try:
-            assistant.require_storing("review")
-            with suppress(KeyboardInterrupt, EOFError):
-                outcome = listed[position].actions[name]()
-                message = outcome if isinstance(outcome, str) else ""
+            message = _act(repl, listed[position], listed[position].row.keys[key])
+        except (KeyboardInterrupt, EOFError):
+            message = ""
         except MemError as error:
             message = str(error)
     note(message or "Nothing is here. Tell the agent a rule, or use /remember. /recall searches past sessions.")
+
+
+def _act(repl: Repl, item: Listed, name: str) -> str:
+    """Returns the line to show under the list."""
+    if name == "forget":
+        return _forget(repl, item.target)
+    if repl.assistant.launch.incognito:
+        return INCOGNITO
+    outcome = item.changes[name]()
+    return outcome if isinstance(outcome, str) else ""
 
 
 def _everything(memory: Memory) -> Iterator[Listed]:
@@ -68,12 +80,12 @@ def _core_line(memory: Memory, scope: Scope, item: str) -> Listed:
         memory.core(scope).replace_item(item, new)
         return f"/core revert{' --global' * (scope is Scope.GLOBAL)} takes that back."
 
-    actions: dict[str, Action] = {
+    changes: dict[str, Action] = {
         "edit": lambda: (new := _edited(item)) and change(new),
         "remove": partial(change, ""),
-        "forget": partial(_forget, memory, Target(phrase=Rule.parse(item).text or item)),
     }
-    return Listed("Core" if scope is Scope.REPO else "Global core", item, "In every request.", actions)
+    target = Target(phrase=Rule.parse(item).text or item)
+    return Listed("Core" if scope is Scope.REPO else "Global core", item, "In every request.", changes, target)
 
 
 def _note_line(memory: Memory, hit: Hit, number: int) -> Listed:
@@ -83,43 +95,33 @@ def _note_line(memory: Memory, hit: Hit, number: int) -> Listed:
     def change(*new: Item) -> None:
         memory.notes().write(name, [*items[:number], *new, *items[number + 1 :]])
 
-    actions: dict[str, Action] = {
+    changes: dict[str, Action] = {
         "edit": lambda: change(Item(_edited(item.text) or item.text, item.status)),
         **({"done": partial(change, Item(item.text, "done"))} if name == TODO else {}),
         "remove": change,
-        "forget": partial(_forget, memory, Target(phrase=item.text)),
     }
     text = f"[{MARKS[item.status]}] {item.text}" if name == TODO else item.text
-    return Listed(name, text, "The agent's working note for this worktree.", actions)
+    return Listed(name, text, "The agent's working note for this worktree.", changes, Target(phrase=item.text))
 
 
 def _proposal(memory: Memory, item: Pending) -> Listed:
     id = item.hit.id
-    actions: dict[str, Action] = {
+    changes: dict[str, Action] = {
         "approve": partial(memory.approve, id),
         "reject": partial(memory.reject, id),
-        "forget": partial(_forget, memory, Target(id=id)),
     }
     text = f"{item.replaced} → {item.hit.text}" if item.replaced else item.hit.text
-    return Listed(
-        "Proposals", text, f"Asks to {item.written.action}. It waits because {item.written.objection}.", actions
-    )
+    about = f"Asks to {item.written.action}. It waits because {item.written.objection}."
+    return Listed("Proposals", text, about, changes, Target(id=id))
 
 
 def _fact(memory: Memory, hit: Hit) -> Listed:
-    def edit() -> None:
-        if new := _edited(hit.text):
-            cited = (each for each in memory.show(hit.id).citations if each.holds)
-            files = [f"{each.path}::{each.symbol}" if each.symbol else each.path for each in cited]
-            memory.remember(new, kind=hit.kind, files=files, replaces=hit.id)
-
-    actions: dict[str, Action] = {
-        "edit": edit,
+    changes: dict[str, Action] = {
+        "edit": lambda: (new := _edited(hit.text)) and correct(memory, hit.id, new),
         "retire": partial(memory.retire, hit.id),
-        "forget": partial(_forget, memory, Target(id=hit.id)),
     }
     text = f"(stale) {hit.text}" if hit.status is Status.STALE else hit.text
-    return Listed("Facts", text, styled(*hits.heading(hit)).plain, actions)
+    return Listed("Facts", text, styled(*hits.heading(hit)).plain, changes, Target(id=hit.id))
 
 
 def _edited(text: str) -> str | None:
@@ -128,7 +130,11 @@ def _edited(text: str) -> str | None:
     return new if new and new != text else None
 
 
-def _forget(memory: Memory, target: Target) -> str:
-    if not erasing.confirm(memory, memory.preview(target)):
+def _forget(repl: Repl, target: Target) -> str:
+    """The list has a screen of its own, so the receipt is still in the terminal when the user leaves it."""
+    if not erasing.confirm(repl.memory, repl.memory.preview(target)):
         return "Nothing was erased."
-    return "Erased and verified." if memory.forget(target).verified else "Erased, but not verified. Run `mem doctor`."
+    forgotten = forget_and_sync(repl.memory, repl.opened.settings.sync, target)
+    erasing.show_receipt(forgotten)
+    outcome = "Erased" if forgotten.receipt.verified else "Erased, but not verified"
+    return f"{outcome}. The receipt, above the prompt, says where copies may remain."

@@ -8,12 +8,14 @@ from prompt_toolkit.filters import has_focus
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
 
-from cli.repl.front import Wiring
 from cli.repl.lines import as_pasted
+from cli.repl.terminal import ReplCallbacks
 from memory.text.encoding import storable
 
 
-def editing_keys(wiring: Wiring, send: Callable[[Buffer], None], on_paste: Callable[[], object] = tuple) -> KeyBindings:
+def editing_keys(
+    callbacks: ReplCallbacks, send: Callable[[Buffer], None], on_paste: Callable[[], object] = tuple
+) -> KeyBindings:
     bindings, is_editing = KeyBindings(), has_focus(DEFAULT_BUFFER)
 
     @bindings.add("escape", "enter")
@@ -34,7 +36,7 @@ def editing_keys(wiring: Wiring, send: Callable[[Buffer], None], on_paste: Calla
     @bindings.add(Keys.BracketedPaste, filter=is_editing)
     def paste(event: KeyPressEvent) -> None:
         buffer, text = event.current_buffer, storable(event.data.replace("\r\n", "\n").replace("\r", "\n"))
-        buffer.insert_text(text if buffer.cursor_position else as_pasted(text, wiring.commands()))
+        buffer.insert_text(text if buffer.cursor_position else as_pasted(text, callbacks.commands()))
         on_paste()
 
     @bindings.add("s-tab", filter=is_editing)
@@ -42,6 +44,6 @@ def editing_keys(wiring: Wiring, send: Callable[[Buffer], None], on_paste: Calla
         if (menu := event.current_buffer.complete_state) and menu.current_completion:
             event.current_buffer.complete_previous()
         else:
-            wiring.next_mode()
+            callbacks.next_mode()
 
     return bindings

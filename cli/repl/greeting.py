@@ -5,7 +5,7 @@ from pathlib import Path
 from agent.launch import Assistant
 from agent.llm.providers import NO_MODEL_ADVICE
 from cli.ui.console import counted, note, say, warn, when
-from cli.ui.plain import show_notes
+from cli.ui.notes import show_notes
 from memory import Kind, Memory, Role
 from memory.sessions.journal import Journal
 from memory.text.shorten import one_line

@@ -4,13 +4,14 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 
 from agent import upkeep
 from cli.bootstrap import Opened, model_of
 from cli.ui.console import err, note, warn
+from cli.ui.progress import Meter
 from memory import MemError, Memory
 
 IDLE_SECONDS = 30
@@ -24,6 +25,7 @@ class Background:
 
     def __init__(self) -> None:
         self._doing = ""
+        self._meter: Meter | None = None
         self.slept = ""
         """What sleep cost, until that is reported."""
         self._untold = deque[Callable[[], None]]()
@@ -43,10 +45,22 @@ class Background:
         return "sync has a message, shown after your next line" if self._sync_warnings else self._doing
 
     def progress(self, label: str, done: int, total: int | None) -> None:
-        if done == total:
+        if (meter := self._meter) and threading.current_thread() is not self._thread:
+            meter(label, done, total)
+        elif done == total:
             self._doing = ""
         else:
             self._doing = f"{label.lower()} {done / total:.0%}" if total else label.lower()
+
+    @contextmanager
+    def progress_on_a_bar(self) -> Iterator[None]:
+        """For the length of a command that has the terminal to itself, and so no status line."""
+        self._meter = meter = Meter()
+        try:
+            yield
+        finally:
+            self._meter = None
+            meter.close()
 
     def resume(self, opened: Opened) -> None:
         """The prompt is up."""
@@ -89,13 +103,20 @@ class Background:
     def _run(self) -> None:
         try:
             with self._opened.memory.reopen() as memory:
-                if tools := upkeep.take_in_commits(memory, self._closed):
-                    note(f"There is history from {' and '.join(tools)} here. /import brings it in.")
+                self._take_in_commits(memory)
                 while not self._closed.is_set():
                     self._work(memory)
                     self._closed.wait(LOOK_SECONDS)
         except (MemError, OSError) as error:
             warn(f"Work in the background has stopped. {error}")
+
+    def _take_in_commits(self, memory: Memory) -> None:
+        """Embedding and sleep need no git, so they go on if this fails."""
+        try:
+            if tools := upkeep.take_in_commits(memory, self._closed):
+                note(f"There is history from {' and '.join(tools)} here. /import brings it in.")
+        except MemError as error:
+            warn(f"Commits were not imported. {error}")
 
     def _work(self, memory: Memory) -> None:
         if self._give_way.is_set():
@@ -111,7 +132,8 @@ class Background:
 
     def _sleep(self, memory: Memory) -> None:
         from agent.events import Remembered, Replied, Usage
-        from cli.ui.plain import Display, spending
+        from cli.ui.plain import Display
+        from cli.ui.spending import spending
 
         settings, usage, display = self._opened.settings, Usage(), Display(err(), prints_answer=False)
         display.command_mark = "/"
@@ -121,6 +143,7 @@ class Background:
                 for event in events:
                     if isinstance(event, Replied):
                         usage += event.usage
+                        self._opened.spent.append(event.usage)
                         self._doing = f"sleeping, {spending(usage)}"
                     elif isinstance(event, Remembered):
                         self._untold.append(partial(display.show, event))

@@ -15,7 +15,7 @@ from prompt_toolkit.patch_stdout import patch_stdout
 from prompt_toolkit.utils import is_dumb_terminal
 
 from cli.repl.editing import editing_keys
-from cli.repl.front import Wiring
+from cli.repl.terminal import ReplCallbacks
 from cli.ui import keyboard
 from cli.ui.console import err, note, safe, say
 from cli.ui.display import display_for
@@ -26,27 +26,27 @@ STATUS_SECONDS = 1.0
 
 
 class Prompt:
-    def __init__(self, wiring: Wiring) -> None:
-        self._wiring = wiring
+    def __init__(self, callbacks: ReplCallbacks) -> None:
+        self._callbacks = callbacks
         self._draft = ""
 
     @cached_property
     def _session(self) -> PromptSession[str]:
         session = PromptSession[str](
-            history=self._wiring.history,
-            completer=ThreadedCompleter(self._wiring.completer),
-            key_bindings=editing_keys(self._wiring, Buffer.validate_and_handle),
+            history=self._callbacks.history,
+            completer=ThreadedCompleter(self._callbacks.completer),
+            key_bindings=editing_keys(self._callbacks, Buffer.validate_and_handle),
             input_processors=[WordWrap(margin=0)],
-            bottom_toolbar=lambda: safe(" · ".join(filter(None, self._wiring.status()))),
+            bottom_toolbar=lambda: safe(" · ".join(filter(None, self._callbacks.status()))),
             refresh_interval=STATUS_SECONDS,
             enable_suspend=True,
         )
-        session.default_buffer.on_text_changed += lambda _: self._wiring.on_key()
+        session.default_buffer.on_text_changed += lambda _: self._callbacks.on_key()
         return session
 
     def read(self, once_shown: Callable[[], None]) -> str:
         draft, self._draft = self._draft + keyboard.take_typed_ahead(), ""
-        self._wiring.history.refresh()
+        self._callbacks.history.refresh()
         shown = safe(draft) if is_dumb_terminal() else ""  # There, prompt-toolkit shows only what is typed.
         once_shown()
         say(to=err())

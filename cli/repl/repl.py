@@ -4,7 +4,7 @@ import sys
 import threading
 import time
 from collections.abc import Generator, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -18,17 +18,18 @@ from cli import bootstrap
 from cli.bootstrap import Opened, model_of, models_of, open_all, working_folder
 from cli.repl import greeting, lines, mentions, slash
 from cli.repl.completer import ReplCompleter
-from cli.repl.front import Front, Wiring
 from cli.repl.history import StoredHistory
 from cli.repl.idle import Background
 from cli.repl.lines import Meaning
 from cli.repl.prompt import Prompt
 from cli.repl.screen import Screen
+from cli.repl.terminal import ReplCallbacks, Terminal
 from cli.settings import Settings
 from cli.ui import hits, keyboard, permission
 from cli.ui.console import complain, counted, note, warn
 from cli.ui.display import can_redraw
-from cli.ui.plain import Display, dollars
+from cli.ui.plain import Display
+from cli.ui.spending import dollars
 from memory import MemError
 from memory.text.encoding import storable
 from memory.text.shorten import one_line
@@ -65,16 +66,19 @@ class Repl:
             self._ask,
             self._confirm,
         )
-        self.usage = Usage()
         self.is_done = False
         self._proposals = 0
         self._background = background
         self._history = StoredHistory(self.memory)
         self._display: Display | None = None
-        self._front = self._choose_front()
+        self._terminal = self._choose_terminal()
         self._permissions: Permissions | None = None
         self._loading = threading.Lock()
         self.window_used: float | None = None
+
+    @property
+    def usage(self) -> Usage:
+        return sum(self.opened.spent, Usage())
 
     def run(self) -> None:
         bootstrap.shared.set(self.opened)
@@ -83,15 +87,15 @@ class Repl:
             try:
                 self._proposals = self.memory.pending_count()
                 self.assistant.reload_commands()
-                self._take(storable(self._front.read(self._while_waiting)).rstrip())
+                self._take(storable(self._terminal.read(self._while_waiting)).rstrip())
             except KeyboardInterrupt:
-                self._front.give_back()
+                self._terminal.give_back()
                 note("Interrupted.")
             except EOFError:
                 return
 
     def close(self) -> None:
-        self._front.step_aside()
+        self._terminal.step_aside()
         self._background.close()
         self._background.report()
         jobs = self.assistant.running_jobs
@@ -102,7 +106,7 @@ class Repl:
 
     def give_back(self, text: str) -> None:
         """A message that starts like a command is to stay a message."""
-        self._front.give_back(lines.as_pasted(text, slash.names(self)))
+        self._terminal.give_back(lines.as_pasted(text, slash.names(self)))
 
     def switch_to(self, session: str | None) -> None:
         self.assistant.switch_to(session)
@@ -117,7 +121,7 @@ class Repl:
 
     def play(self, events: Generator[Event, None, None]) -> None:
         """Show what the agent does."""
-        with self._ringing_if_long(), self._front.working() as self._display, closing(events):
+        with self._ringing_if_long(), self._terminal.working() as self._display, closing(events):
             self._display.command_mark = "/"
             for event in events:
                 self._note(event)
@@ -125,14 +129,19 @@ class Repl:
         self.window_used = self.assistant.session.window_used()
 
     def step_aside(self) -> None:
-        self._front.step_aside()
+        self._terminal.step_aside()
 
-    def _choose_front(self) -> Front:
+    def showing_progress(self) -> AbstractContextManager[None]:
+        return self._background.progress_on_a_bar()
+
+    def _choose_terminal(self) -> Terminal:
         files = mentions.FileNames(self.memory.place.root)
         completer = ReplCompleter(partial(slash.meanings, self), partial(slash.arguments, self.memory), files)
         names = partial(slash.names, self)
-        wiring = Wiring(self._history, completer, names, self._status, self._next_mode, self._background.note_key)
-        return Screen(wiring, self.assistant.inbox) if can_redraw() else Prompt(wiring)
+        callbacks = ReplCallbacks(
+            self._history, completer, names, self._status, self._next_mode, self._background.note_key
+        )
+        return Screen(callbacks, self.assistant.inbox) if can_redraw() else Prompt(callbacks)
 
     @contextmanager
     def _ringing_if_long(self) -> Iterator[None]:
@@ -142,11 +151,11 @@ class Repl:
             yield
         finally:
             if time.monotonic() - started > LONG_TURN_SECONDS and not isinstance(sys.exception(), KeyboardInterrupt):
-                self._front.ring()
+                self._terminal.ring()
 
     def _note(self, event: Event) -> None:
         if isinstance(event, Replied):
-            self.usage += event.usage
+            self.opened.spent.append(event.usage)
         elif isinstance(event, Steered):
             self._add_to_history(event.text)
 
@@ -161,7 +170,7 @@ class Repl:
             if line:
                 self._handle(line)
         except (MemError, OSError) as error:
-            self._front.give_back()  # What was queued counted on this going well.
+            self._terminal.give_back()  # What was queued counted on this going well.
             complain(error)
 
     def _handle(self, line: str) -> None:
@@ -207,7 +216,7 @@ class Repl:
         parts = (
             self.opened.settings.model or "no model",
             self.window_used is not None and f"{self.window_used:.0%} of window",
-            self.usage.cost is not None and dollars(self.usage.cost),
+            (cost := self.usage.cost) is not None and dollars(cost),
             self.assistant.launch.incognito and "incognito",
             (jobs := len(self.assistant.running_jobs)) > 0 and counted(jobs, "job"),
             self._proposals > 0 and f"{self._proposals} to /review",
@@ -219,7 +228,7 @@ class Repl:
     def _ask(self, question: "Question") -> "Answer":
         assert self._display
         with keyboard.on_screen():
-            answer = permission.ask(question, self._front)
+            answer = permission.ask(question, self._terminal)
         self._display.after_question(question.detail if question.is_diff else "")
         return answer
 
@@ -231,4 +240,4 @@ class Repl:
             return False
         with keyboard.on_screen():
             show_preview(self.memory, plan)
-        return self._front.choose("Erase for good?", {"y": "yes", "n": "no"}) == "y"
+        return self._terminal.choose("Erase for good?", {"y": "yes", "n": "no"}) == "y"

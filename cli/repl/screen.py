@@ -29,13 +29,13 @@ from agent.inbox import Inbox
 from cli.repl import layout
 from cli.repl.backlog import Backlog
 from cli.repl.editing import editing_keys
-from cli.repl.front import Wiring
 from cli.repl.lines import Meaning, meaning_of
 from cli.repl.questions import Asked, Questions
-from cli.ui.console import note, out
+from cli.repl.terminal import ReplCallbacks
+from cli.ui.console import note, out, show_typed
 from cli.ui.keyboard import take_typed_ahead
 from cli.ui.pinned import Pinned
-from cli.ui.plain import Display, show_typed
+from cli.ui.plain import Display
 from memory.text.encoding import storable
 
 SPINNER_SECONDS = 0.1
@@ -50,13 +50,13 @@ BELL, BRACKETED_PASTE_ON = "\a", "\x1b[?2004h"
 
 
 class Screen:
-    def __init__(self, wiring: Wiring, inbox: Inbox) -> None:
-        self._wiring = wiring
-        self._backlog = Backlog(inbox, lambda line: meaning_of(line, wiring.commands()) is Meaning.MESSAGE)
+    def __init__(self, callbacks: ReplCallbacks, inbox: Inbox) -> None:
+        self._callbacks = callbacks
+        self._backlog = Backlog(inbox, lambda line: meaning_of(line, callbacks.commands()) is Meaning.MESSAGE)
         self._buffer = Buffer(
-            ThreadedCompleter(wiring.completer),
+            ThreadedCompleter(callbacks.completer),
             AutoSuggestFromHistory(),
-            wiring.history,
+            callbacks.history,
             name=DEFAULT_BUFFER,
             complete_while_typing=True,
         )
@@ -71,7 +71,7 @@ class Screen:
 
     def read(self, once_shown: Callable[[], None]) -> str:
         self._set_busy(False)
-        self._wiring.history.refresh()
+        self._callbacks.history.refresh()
         was_up = self._pinned.is_running
         self._start()
         if typed := take_typed_ahead():
@@ -151,12 +151,12 @@ class Screen:
         for key in "yanYAN":
             is_on_offer = Condition(partial(lambda key: key in self._questions.keys, key.lower()))
             bindings.add(key, filter=is_editing & is_on_offer)(lambda event: self._questions.press(event.data))
-        editing = editing_keys(self._wiring, self._send, self._questions.note_paste)
+        editing = editing_keys(self._callbacks, self._send, self._questions.note_paste)
         return merge_key_bindings([load_auto_suggest_bindings(), editing, bindings])
 
     def _before_key(self, _: object) -> None:
         self._questions.before_key()
-        self._wiring.on_key()
+        self._callbacks.on_key()
 
     def _send(self, buffer: Buffer) -> None:
         if not self._questions.enter() and (line := storable(buffer.text).rstrip()):
@@ -233,4 +233,4 @@ class Screen:
 
     def _status(self) -> Text:
         hint = "stop typing to answer" if self._questions.is_waiting_for_a_pause else "Esc interrupts"
-        return layout.status_row(*self._wiring.status(), hint if self._is_busy else "")
+        return layout.status_row(*self._callbacks.status(), hint if self._is_busy else "")

@@ -4,8 +4,8 @@ from cli.commands.undo import report_undo
 from cli.repl.greeting import replay
 from cli.repl.protocol import Repl
 from cli.ui.console import counted, note, when
+from cli.ui.notes import show_notes
 from cli.ui.picker import ENTER, Row, pick
-from cli.ui.plain import show_notes
 from memory import InputError, Session
 from memory.text.shorten import one_line
 

@@ -1,6 +1,5 @@
 """Slash commands. Those that `mem` has as subcommands run that very code."""
 
-import re
 from collections.abc import Callable
 from difflib import get_close_matches
 from functools import cache
@@ -8,12 +7,13 @@ from typing import Any
 
 from agent.context.commands import Command
 from cli.commands.undo import report_undo
-from cli.repl import models, permissions, sessions
+from cli.repl import models, permissions, sessions, words
 from cli.repl.completer import Choices
 from cli.repl.protocol import Repl
 from cli.ui.console import note, say, show_columns
+from cli.ui.diff import show_diff
 from cli.ui.keyboard import Terminated
-from cli.ui.plain import dollars, show_diff
+from cli.ui.spending import dollars
 from memory import InputError, Memory
 from memory.text.shorten import one_line
 from memory.types import Role
@@ -42,7 +42,6 @@ SHARED = {
     "sleep": "Learn from sessions now",
     "import": "Bring in other assistants' history",
 }
-WORD = re.compile(r'"[^"]*"|\S+')
 FREE_TEXT = ("recall", "remember", "forget")
 WRITING = ("remember", "review", "sleep", "import")
 
@@ -111,7 +110,7 @@ def memory_(repl: Repl, argument: str) -> None:
     """Browse core, notes, proposals and facts, and edit or forget one"""
     from cli.repl.browser import browse
 
-    browse(repl.assistant, argument)
+    browse(repl, argument)
 
 
 def exit_(repl: Repl, argument: str) -> None:
@@ -183,15 +182,17 @@ def _custom(repl: Repl) -> dict[str, Command]:
 
 
 def _run_shared(repl: Repl, name: str, argument: str) -> None:
-    if name in WRITING or (name == "core" and {"edit", "revert"} & set(argument.split())):
+    if name in WRITING:
         repl.assistant.require_storing(name)
+    if name == "core" and (changes := {"edit", "revert"} & set(argument.split())):
+        repl.assistant.require_storing(f"core {min(changes)}")
     if name == "why" and "s_" not in argument:
         if not any(message.role is Role.USER for message in repl.assistant.journal.messages):
             raise InputError("Nothing was asked in this session yet. For an earlier one: /why ID")
         argument += f" {repl.assistant.journal.id}"
-    words = words_of(name, argument)
     try:
-        _subcommand(name).main(words, prog_name=f"/{name}")
+        with repl.showing_progress():
+            _subcommand(name).main(words_of(name, argument), prog_name=f"/{name}")
     except Terminated:
         raise
     except SystemExit:
@@ -199,19 +200,10 @@ def _run_shared(repl: Repl, name: str, argument: str) -> None:
 
 
 def words_of(name: str, argument: str) -> list[str]:
-    """A sentence is taken as it stands, `-y` or `--global` in it too, so options count only before it."""
     if name not in FREE_TEXT:
-        return [word.strip('"') for word in WORD.findall(argument)]
+        return words.split(argument)
     takes_a_value = {flag: not p.is_flag for p in _subcommand(name).params for flag in p.opts if flag.startswith("-")}
-    words, rest = list[str](), argument
-    while match := WORD.match(rest):
-        is_value = bool(words) and takes_a_value.get(words[-1], False)
-        if not (is_value or match[0].partition("=")[0] in (*takes_a_value, "--help")):
-            break
-        words.append(match[0].strip('"'))
-        rest = rest[match.end() :].lstrip()
-    sentence = rest[1:-1] if re.fullmatch('"[^"]*"', rest) else rest
-    return [*words, "--", sentence] if rest else words
+    return words.split_before_sentence(argument, takes_a_value)
 
 
 def _options_of(name: str) -> dict[str, str]:

@@ -73,6 +73,15 @@ def say_exactly(*pieces: Piece) -> None:
     out().print(styled(*pieces), soft_wrap=True)
 
 
+def show_typed(line: str, to: "Console | None" = None) -> None:
+    """The user's own words, set off from all else."""
+    console = to or out()
+    say(to=console)
+    for number, row in enumerate(styled((line.strip(), "bold")).wrap(console, max(console.width - 2, 20))):
+        row.rstrip()
+        console.print(styled("  " if number else ("› ", "bold cyan")) + row, soft_wrap=True)
+
+
 def note(message: str) -> None:
     say((message, "dim"), to=err())
 

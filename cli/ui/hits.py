@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from agent.formats.numbering import without_markers
 from cli.ui.console import Piece, safe, say, show, styled, when
 from memory import Hit, Origin, Status, matches
+from memory.types import Citation
 
 SNIPPET_CHARACTERS = 320
 LEAD_CHARACTERS = 80
@@ -21,6 +22,11 @@ _END_OF_A_HEADLINE = re.compile(r"(?<=\w)\n\n")
 
 def as_json(hit: Hit) -> dict[str, object]:
     return {name: getattr(hit, name) for name in FIELDS} | {"files": hit.files or None}
+
+
+def code_name(cited: Citation) -> str:
+    """`PATH` or `PATH::SYMBOL`, as a user would cite it."""
+    return f"{cited.path}::{cited.symbol}" if cited.symbol else cited.path
 
 
 def show_hits(hits: Sequence[Hit], query: str = "") -> None:

@@ -12,8 +12,9 @@ from rich.theme import Theme
 from agent import events
 from agent.events import Event
 from cli.ui.console import Piece, out, safe, styled
+from cli.ui.diff import show_diff
 from cli.ui.markdown import end_of, lines_of, split_settled
-from cli.ui.plain import Display, named, show_diff
+from cli.ui.plain import Display, named
 from memory.text.shorten import one_line
 
 OUTPUT_LINES = 6

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Protocol
 
 from cli.ui.console import note, say, say_exactly
-from cli.ui.plain import show_diff
+from cli.ui.diff import show_diff
 
 if TYPE_CHECKING:
     from agent.workspace.permissions import Answer, Question

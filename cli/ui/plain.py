@@ -1,17 +1,12 @@
 """Showing the agent's events: a line for each, as a pipe or a log wants them."""
 
-from collections.abc import Iterable
-
 from rich.console import Console
 
 from agent import events
-from agent.events import Event, Usage
-from cli.ui.console import Piece, out, print_text, say, say_exactly, styled
-from cli.ui.diff import rows_of
-from memory import Hit, Status
-from memory.sessions.notes import TODO, Item, items_in
-
-CHECKBOXES = {"pending": ("☐", ""), "in_progress": ("▸", "bold"), "done": ("✓", "dim")}
+from agent.events import Event
+from cli.ui.console import Piece, print_text, say, show_typed, styled
+from cli.ui.notes import checklist_line
+from memory import Status
 
 
 class Display:
@@ -97,41 +92,3 @@ class Display:
 
 def named(call: events.ToolStarted) -> list[Piece]:
     return [(call.name, "bold"), f" {call.subject}".rstrip()]
-
-
-def checklist_line(note: str, item: Item) -> list[Piece]:
-    mark, style = CHECKBOXES[item.status] if note == TODO else ("-", "")
-    return [(f"{mark} {item.text}", style)]
-
-
-def show_notes(notes: Iterable[Hit]) -> None:
-    for note in notes:
-        say((note.speaker or "", "bold"))
-        for item in items_in(note.text):
-            say(*checklist_line(note.speaker or "", item), indent=2)
-
-
-def show_diff(diff: str, limit: int | None = None, *, names_files: bool = True) -> None:
-    rows = list(rows_of(diff, names_files=names_files))
-    for row in rows[:limit]:
-        say_exactly("  ", *row)
-    if limit and len(rows) > limit:
-        say((f"  … {len(rows) - limit} more lines; /diff shows them", "dim"))
-
-
-def show_typed(line: str, to: Console | None = None) -> None:
-    """The user's own words, set off from all else."""
-    console = to or out()
-    say(to=console)
-    for number, row in enumerate(styled((line.strip(), "bold")).wrap(console, max(console.width - 2, 20))):
-        row.rstrip()
-        console.print(styled("  " if number else ("› ", "bold cyan")) + row, soft_wrap=True)
-
-
-def spending(usage: Usage) -> str:
-    tokens = f"{usage.input_tokens + usage.output_tokens:,} tokens"
-    return tokens if usage.cost is None else f"{tokens} ({dollars(usage.cost)})"
-
-
-def dollars(cost: float) -> str:
-    return f"${cost:.2f}" if cost >= 0.1 or not cost else f"${cost:.3f}"

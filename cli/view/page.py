@@ -11,7 +11,7 @@ from string import Template
 from typing import Any
 
 from cli.view.markup import tree_of
-from memory import Kind, Scope, Status
+from memory import Kind, Status
 from memory.core.rules import Rule, for_a_model
 from memory.export.overview import Item, Overview
 from memory.system.clock import stamp
@@ -71,9 +71,4 @@ def _for_display(value: object) -> dict[str, object]:
 
 def _renewal(fact: Item) -> str:
     """The command that saves a fact again, which anchors it to the code as it is now."""
-    words = ["mem", "remember"]
-    words += ["--global"] if fact.scope is Scope.GLOBAL else []
-    words += ["--kind", fact.kind] if fact.kind is not Kind.FACT else []
-    for cited in fact.cites:
-        words += ["--file", f"{cited.path}::{cited.symbol}" if cited.symbol else cited.path]
-    return shlex.join([*words, *(["--"] if fact.text.startswith("-") else []), fact.text])
+    return shlex.join(["mem", "remember", "--replaces", fact.id, *["--"] * fact.text.startswith("-"), fact.text])

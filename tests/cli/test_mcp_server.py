@@ -47,6 +47,12 @@ def test_a_fact_from_an_agent_is_inferred_and_saved_once(call, memory):
     assert call("remember", text="releases are on fridays") == f"Known already as {hit.id}."
 
 
+def test_the_root_as_a_file_leaves_nothing_out(call, memory, repo):
+    memory.remember("The port is 8000.")
+    assert all("8000" in call("recall", query="port", file=root) for root in (".", "./", str(repo)))
+    assert call("recall", query="port", file="calc.py") == "Nothing found."
+
+
 def test_what_would_steer_later_sessions_waits_for_the_user(call, memory):
     said = memory.remember("The port is 8000.")
     for arguments in ({"kind": "core"}, {"kind": "procedure"}, {"replaces": said.id}):

@@ -38,3 +38,7 @@ def test_without_the_file_each_hunk_is_shown_by_itself(about, path):
         Edit(Path(path), "a\n=\n=\n=\n", "A\n=\n=\n=\n", 1),
         Edit(Path(path), "=\n=\n=\nb\n", "=\n=\n=\nB\n", 11),
     ]
+
+
+def test_a_deleted_file_keeps_its_name(tmp_path):
+    assert list(edits_in(unified("x", "a\n", None), tmp_path, "", is_made=True)) == [Edit(tmp_path / "x", "a\n", "", 1)]

@@ -60,6 +60,13 @@ def test_a_forget_names_the_transcripts_and_the_machines_that_still_have_the_tex
     assert "walrus" not in on_laptop(mem, mem.repo, "core") and "teal" in on_laptop(mem, mem.repo, "list")
 
 
+def test_a_forget_tells_of_a_damaged_copy_that_went(editor, mem):
+    editor.send("/remember The host is zebrafinch.")
+    next(mem.home.glob("repos/*/memory.db")).with_name("damaged-1.db").write_bytes(b"")
+    editor.send("/forget zebrafinch", answers=["allow_once"])
+    assert "deleted whole" in editor.reply and "this editor's copy" in editor.reply
+
+
 def test_undo_why_and_compact_act_on_this_session(editor, repo, endpoint):
     editor.send("Go", script=[call("write_file", path="a.txt", content="x"), say()], answers=["allow_once"])
     editor.send("/why")

@@ -1,19 +1,22 @@
 """The parts of the REPL that need no terminal."""
 
 import re
+import sys
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import pytest
 
 from agent.launch import Launch
 from agent.llm.types import ModelError
+from cli import bootstrap
 from cli.bootstrap import open_all
 from cli.repl import idle, slash
 from cli.repl.idle import Background
 from cli.repl.repl import Repl
-from memory import Kind
-from tests.scripted import call, fail, say
+from cli.ui import progress
+from memory import InputError, Kind
+from tests.scripted import OUTPUT_TOKENS, call, fail, say
 
 PATIENCE_SECONDS = 60
 
@@ -28,8 +31,18 @@ def opened(mem, monkeypatch):
 
 @pytest.fixture
 def repl(opened):
-    with closing(Repl(Launch(), opened, Background())) as repl:
+    with running(opened, Background()) as repl:
         yield repl
+
+
+@contextmanager
+def running(opened, background, **launch):
+    token = bootstrap.shared.set(opened)
+    try:
+        with closing(Repl(Launch(**launch), opened, background)) as repl:
+            yield repl
+    finally:
+        bootstrap.shared.reset(token)
 
 
 def wait_until(is_so):
@@ -51,6 +64,44 @@ def test_an_idle_repl_sleeps_and_keeps_its_report_until_the_user_is_back(mem, op
     assert re.search(r"Chose a database.*Slept for", capsys.readouterr().err, re.DOTALL)
     assert [hit.text for hit in opened.memory.recall("Postgres", kinds=[Kind.FACT])] == ["We settled on Postgres."]
     assert not opened.memory.sleep_queue().is_worth_an_idle_sleep()
+    assert [usage.output_tokens for usage in opened.spent] == [OUTPUT_TOKENS] * 2
+
+
+def test_cost_counts_turns_sleep_and_answers(repl, endpoint, capsys):
+    endpoint.script.extend([say(), say("Chose a database."), say("Postgres.")])
+    repl.play(repl.assistant.turn("We settled on Postgres."))
+    for line in ("/clear", "/sleep", "/recall --answer Which database?", "/cost"):
+        slash.run(repl, line)
+    assert f"and {3 * OUTPUT_TOKENS} out" in capsys.readouterr().out
+
+
+def test_an_import_shows_its_progress_though_the_status_line_is_gone(mem, monkeypatch, capsys):
+    mem.set(MEM_EMBEDDER="none")
+    monkeypatch.chdir(mem.repo)
+    monkeypatch.setattr(progress, "LINE_SECONDS", -1)
+    (mem.folder / "home/my notes.md").write_text("The port is 8000.")
+    background = Background()
+    with open_all(progress=background.progress) as opened, running(opened, background) as repl:
+        slash.run(repl, "/import ~/my\\ notes.md")
+        background.progress("Embedding", 1, 2)
+        assert background.status == "embedding 50%"
+    assert "Importing: 100%" in capsys.readouterr().err
+
+
+def test_without_git_the_background_says_so_and_still_sleeps(mem, opened, endpoint, monkeypatch, capsys):
+    mem.turn("We settled on Postgres.", say())
+    endpoint.script.append(say("Chose a database."))
+    monkeypatch.setitem(sys.modules, "git", None)
+    monkeypatch.setattr(idle, "IDLE_SECONDS", 0)
+    with closing(Background()) as work:
+        work.resume(opened)
+        wait_until(lambda: work.slept)
+    assert "needs git" in capsys.readouterr().err
+
+
+def test_an_incognito_session_names_the_very_command_that_it_refuses(opened):
+    with running(opened, Background(), incognito=True) as repl, pytest.raises(InputError, match="`mem core edit`"):
+        slash.run(repl, "/core edit")
 
 
 def test_a_skill_is_called_by_its_name(repl, endpoint, repo):

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from agent.attachments import mentioned
-from cli.repl import mentions, slash
+from cli.repl import mentions
 from cli.repl.history import StoredHistory
 from cli.ui.console import out
 from cli.ui.markdown import end_of, lines_of, split_settled
@@ -128,21 +128,6 @@ def test_a_table_too_wide_for_the_terminal_loses_nothing():
 
 def test_only_the_end_of_a_long_code_block_is_drawn_while_it_grows():
     assert end_of("```py\na\nb\nc", 2) == "```py\nb\nc"
-
-
-@pytest.mark.parametrize(
-    ("name", "argument", "words"),
-    [
-        ("forget", "apt install -y", ["--", "apt install -y"]),
-        ("remember", "Never run git config --global, it's bad", ["--", "Never run git config --global, it's bad"]),
-        ("remember", '--core --section "My rules" Use  tabs', ["--core", "--section", "My rules", "--", "Use  tabs"]),
-        ("recall", '-k 3 "the port"', ["-k", "3", "--", "the port"]),
-        ("forget", "--all", ["--all"]),
-        ("core", "log --global", ["log", "--global"]),
-    ],
-)
-def test_a_slash_command_takes_no_option_from_inside_a_sentence(name, argument, words):
-    assert slash.words_of(name, argument) == words
 
 
 def test_a_question_shows_its_subject_when_output_goes_to_a_file(mem, endpoint):

@@ -31,6 +31,13 @@ def test_a_diff_has_numbers_and_a_line_that_looks_like_a_header_is_kept():
     ]
 
 
+def test_a_diff_tells_of_a_deletion_a_missing_newline_and_a_binary_file():
+    diff = diffs.unified("a", "x", None) + "Binary file b changed\n"
+    assert [styled(*row).plain for row in rows_of(diff, names_files=True)] == [
+        *("a  deleted", "1 -x", "\\ No newline at end of file", "Binary file b changed")
+    ]
+
+
 def test_calls_that_run_side_by_side_each_keep_their_own_output_and_name(capsys):
     display = LiveDisplay()
     for id in "ab":

@@ -13,7 +13,7 @@ from cli.ui.plain import Display
 
 
 @dataclass(frozen=True)
-class Wiring:
+class ReplCallbacks:
     """The screen's thread calls these, so none of them may use the REPL's `Memory`."""
 
     history: StoredHistory
@@ -25,7 +25,7 @@ class Wiring:
     on_key: Callable[[], None]
 
 
-class Front(Asker, Protocol):
+class Terminal(Asker, Protocol):
     def read(self, once_shown: Callable[[], None]) -> str:
         """The next line. Raises `EOFError` at Ctrl-D."""
 

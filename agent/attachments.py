@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from agent import LARGEST_FILE
 from agent.formats import images, notebooks, numbering
 from memory.errors import MemError
 from memory.text.encoding import decode, is_binary
@@ -13,7 +14,6 @@ from memory.types import Image, Warn
 
 # A terminal quotes a dropped file or escapes its spaces, and macOS puts U+202F into the names of screenshots.
 MENTION = re.compile(r"""(?<!\S)@(?:"([^"\n]+)"|'([^'\n]+)'|((?:\\ |[\S\u202f])+))""")
-LARGEST_FILE = 50_000_000
 LONGEST_TEXT = 5_000_000
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from agent import LARGEST_FILE
 from agent.events import Effect
 from agent.formats import images, notebooks, syntax
 from agent.formats.notebooks import Notebook
@@ -20,7 +21,6 @@ from memory.system.disk import write_atomically
 from memory.system.filestate import FOLDER, Change, FileState, fingerprint
 from memory.text.encoding import storable
 
-LARGEST_FILE = 50_000_000
 NOTEBOOK_NOTE = (
     "[A notebook, shown as cells. edit_file works within one cell's source. In `new`, a line `# %% [code]` or "
     "`# %% [markdown]` starts a new cell, and a cell left empty is removed.]\n"
@@ -187,10 +187,9 @@ def _save(workspace: Workspace, place: Location, before: FileState | None, file:
     if old:
         _check_new_characters(place, old, file)
     diff = diffs.unified(str(place), old.text if old else None, file.text)
-    where = _where(place)
-    title = f"{'Edit' if before else 'Create'} {place}{where}"
+    title = f"{'Edit' if before else 'Create'} {place}{_location_note(place)}"
     workspace.permissions.require_edit(title, diff, ordinary=workspace.is_ordinary(place))
-    undoable = not where and (place.name in workspace.undo_log.paths() or not Git(workspace.root).ignores(place.name))
+    undoable = _is_undoable(workspace, place)
     if os.path.realpath(place.path) != str(place.path) or _load(place) != before:
         raise ToolError(f"{place} changed while this edit was waiting, and was left alone. Read it again first.")
 
@@ -217,8 +216,13 @@ def _report(place: Location, old: TextFile | None, new: TextFile, diff: str, not
     return Output(text, summary, diff, changed=(str(place),) if place.inside else ())
 
 
-def _where(place: Location) -> str:
-    """Empty for a file whose edit is an ordinary one."""
+def _is_undoable(workspace: Workspace, place: Location) -> bool:
+    if not place.inside or place.in_git:
+        return False
+    return place.name in workspace.undo_log.paths() or not Git(workspace.root).ignores(place.name)
+
+
+def _location_note(place: Location) -> str:
     if not place.inside:
         return " (outside the repository)"
     return " (inside .git)" if place.in_git else ""

@@ -5,15 +5,16 @@ import os
 import stat
 import time
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import TypeVar
 
 import regex
 
+from agent import LARGEST_FILE
 from agent.events import Effect
 from agent.formats import notebooks
 from agent.tool import Output, ToolError, tool
 from agent.tools import matches
-from agent.tools.files import LARGEST_FILE
 from agent.tools.matches import SHOWN_OF_A_LINE
 from agent.workspace import globs
 from agent.workspace.git import Git, reachable
@@ -25,6 +26,7 @@ MOST_MATCHES = 200
 MOST_NAMES = 500
 MOST_REPEATS = 100_000
 NOTE_ROOM = 300
+NEGATED_CLASS_OR_ESCAPE = regex.compile(r"\[\^(?:\\.|[^]\\])*\]|\\.|\n")
 
 Found = TypeVar("Found")
 
@@ -128,7 +130,7 @@ def _prefix_of(folder: Location) -> str:
 
 
 def _files_in(workspace: Workspace, folder: Location) -> list[str]:
-    """Named as a `Location` would be."""
+    """The files under a folder, each named as its `Location` would be."""
     prefix = _prefix_of(folder)
     names = []
     if folder.inside:
@@ -161,18 +163,30 @@ def _text_of(path: str) -> str | None:
 
 
 def _matching_lines(expression: "regex.Pattern[str]", text: str, deadline: float) -> Iterator[tuple[int, str]]:
-    """Each line on which a match starts, after its number. A long line is cut to the part around the match."""
+    """Each matching line, after its number. A long line is cut to the part around the match.
+
+    A match stays within one line, unless the pattern asks for a line break. Then its first line is given.
+    """
+    may_span_lines = _has_line_break(expression.pattern)
     position, number = 0, 1
-    while position < len(text) and (match := expression.search(text, position, timeout=_left(deadline))):
-        start = text.rfind("\n", 0, match.start()) + 1
+    # Searching the whole text for candidates is much faster than searching each line.
+    while position < len(text) and (candidate := expression.search(text, position, timeout=_left(deadline))):
+        start = text.rfind("\n", 0, candidate.start()) + 1
         if start == len(text):
             return
-        end = found if (found := text.find("\n", match.start())) >= 0 else len(text)
+        end = found if (found := text.find("\n", candidate.start())) >= 0 else len(text)
         number += text.count("\n", position, start)
-        first = max(start, min(match.start() - SHOWN_OF_A_LINE // 2, end - SHOWN_OF_A_LINE))
-        last = min(end, first + SHOWN_OF_A_LINE)
-        yield number, "…" * (first > start) + text[first:last] + "…" * (last < end)
+        if match := candidate if may_span_lines else expression.search(text, start, end, timeout=_left(deadline)):
+            first = max(start, min(match.start() - SHOWN_OF_A_LINE // 2, end - SHOWN_OF_A_LINE))
+            last = min(end, first + SHOWN_OF_A_LINE)
+            yield number, "…" * (first > start) + text[first:last] + "…" * (last < end)
         position, number = end + 1, number + 1
+
+
+@lru_cache(maxsize=1)
+def _has_line_break(pattern: str) -> bool:
+    """One in a negated class, or an `n` after an escaped backslash, does not count."""
+    return any(part in (r"\n", "\n") for part in NEGATED_CLASS_OR_ESCAPE.findall(pattern))
 
 
 def _left(deadline: float) -> float:

@@ -153,3 +153,24 @@ def test_no_number_is_stored_between_neighbouring_lines(workspace, repo, options
 def test_filters_choose_the_files(workspace, repo, options, found):
     fill(repo, dict.fromkeys(["a.py", "src/b.py", "src/c.ts"], "walrus\nwalrus") | {"src/deep/d.py": "WALRUS"})
     assert grep(workspace, "walrus", files_only=True, **options).text.split() == found.split()
+
+
+@pytest.mark.parametrize(
+    ("pattern", "lines"),
+    [
+        (r"^\s*def foo", [4]),
+        (r"\s+$", [5]),
+        (r"a[^x]*foo", [6]),
+        (r"^\s*def [^\n]*", [4]),
+        (r"^\s*def|\\n", [4]),
+        (r"foo\(\):\n\s+pass", [4]),
+        ("a = 1\n\n", [1]),
+    ],
+)
+def test_a_match_stays_within_its_line_unless_the_pattern_has_a_line_break(workspace, repo, pattern, lines):
+    fill(repo, {"a.py": "a = 1\n\n\ndef foo():\n    pass \na, foo\n"})
+    assert [int(line.split(":")[1]) for line in grep(workspace, pattern, "a.py").text.split("\n")] == lines
+
+
+def test_a_file_is_not_listed_for_a_match_across_lines(workspace):
+    assert grep(workspace, r"\s+$", files_only=True).text == "No files."

@@ -5,17 +5,24 @@ import warnings
 from contextlib import suppress
 from urllib.parse import urljoin
 
-from bs4 import BeautifulSoup, Tag
+from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag
 from markdownify import ATX, MarkdownConverter
 
-NOT_CONTENT = ("head", "script", "style", "noscript", "template", "svg", "iframe", "nav")
+from memory.errors import MemError
+
+# `head` is not listed, because a page need not close it, and the parser then takes the body for a part of it.
+NOT_CONTENT = ("title", "script", "style", "noscript", "template", "svg", "iframe", "nav")
+UNKNOWN_SECTION = re.compile(r"<(?=!\[(?!CDATA\[))")
+"""Python's parser rejects a whole page for one `<![` that it does not know."""
 
 
 def as_markdown(html: str, url: str) -> str:
     """Its links are made absolute, so that they can be fetched in turn."""
-    with warnings.catch_warnings(action="ignore"):
-        page = BeautifulSoup(html, "html.parser")
-    # A page need not close its head, and this parser then takes the body for a part of that.
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            page = BeautifulSoup(UNKNOWN_SECTION.sub("&lt;", html), "html.parser")
+    except (ParserRejectedMarkup, ValueError) as error:
+        raise MemError("The page's HTML can't be parsed. Try another address.") from error
     content = mains[0] if len(mains := page.find_all("main")) == 1 else page.body or page
     for tag in content.find_all(NOT_CONTENT):
         tag.extract()
@@ -24,7 +31,7 @@ def as_markdown(html: str, url: str) -> str:
     converter = MarkdownConverter(heading_style=ATX, escape_underscores=False, escape_asterisks=False, bullets="-")
     try:
         text = converter.convert_soup(content)
-    except RecursionError:
+    except (RecursionError, ValueError):  # The nesting is too deep, or `start` or `colspan` is no plain number.
         text = content.get_text("\n")
     return re.sub(r"\n{3,}", "\n\n", text).strip()
 

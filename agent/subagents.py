@@ -28,6 +28,7 @@ from agent.loop import Agent
 from agent.overlap import PAUSE, BackgroundModel
 from agent.tool import Output, Tool, ToolError, tool
 from agent.toolkit import Toolkit
+from agent.tools import shell
 from agent.tools.memory import SESSION_TOOLS
 from agent.tools.memory_context import MemoryContext
 from agent.workspace.paths import Workspace
@@ -36,7 +37,7 @@ from memory.sessions.journal import SubagentJournal
 from memory.text.shorten import one_line
 
 HEADING = "# Your task, from the agent that started you"
-RECALL_TOOLS = [each for each in SESSION_TOOLS if each.effect is Effect.RECALL]
+READING_MEMORY_TOOLS = [each for each in SESSION_TOOLS if each.effect is Effect.RECALL]
 """A subagent never hears from the user, so it has nothing to rest a memory on, and gets no tool that writes one."""
 
 
@@ -69,7 +70,7 @@ class Subagents:
     def tools_of(self, kind: AgentKind, workspace: Workspace) -> list[Tool]:
         only_reads = kind.is_read_only or not workspace.permissions.is_writable
         usable = [each for each in self.toolkit.tools_for(workspace) if each.effect is Effect.READ or not only_reads]
-        return [each for each in usable if kind.allows(each.spec.name, name_of(each.spec.name))]
+        return [each for each in usable if kind.allows(*_names_of(each))]
 
 
 # Starting a subagent changes nothing. Each of its calls needs permission as its parent's would.
@@ -111,8 +112,11 @@ class _Subagent:
                     yield _as_progress(event)
         except MemError as error:
             report, failed = f"The subagent stopped before it had finished: {error}", True
-        text = (report.strip() or "The subagent ended with no report.") + self._changes()
-        return Output(text, f"{calls} call{'s' * (calls != 1)}", "".join(diffs), failed or not report.strip())
+        text, changed = report.strip() or "The subagent ended with no report.", self._changed_files()
+        if changed:
+            text += f"\n\n[It changed: {one_line(', '.join(changed), 1000)}]"
+        summary = f"{calls} call{'s' * (calls != 1)}"
+        return Output(text, summary, "".join(diffs), failed or not report.strip(), changed=changed)
 
     def _begin(self, prompt: str) -> None:
         """The prompt is stored as instructions, which paging keeps and which nothing takes for the user's words."""
@@ -126,7 +130,8 @@ class _Subagent:
         # The user has been told of these files already, in the parent's turn.
         list(self._joiner.before_turn(parent.folder))
         context = MemoryContext(parent.memory, journal, lambda: self._pager.layout, evidence=None)
-        tools = [*self._subagents.tools_of(self._kind, workspace), *(each.bound(context) for each in RECALL_TOOLS)]
+        tools = self._subagents.tools_of(self._kind, workspace)
+        tools += [each.bound(context) for each in READING_MEMORY_TOOLS]
         dispatcher = replace(parent.dispatcher, caller={"agent_id": journal.thread, "agent_type": self._kind.name})
         hooks = (*parent.guards(dispatcher), CodeRecall(parent.memory, journal, self._ids_in_full), self._joiner)
         steps = min(filter(None, (self._kind.max_steps, self._subagents.max_steps)))
@@ -150,10 +155,16 @@ class _Subagent:
     def _ids_in_full(self) -> frozenset[str]:
         return builder.ids_in_full(self._journal.unpaged, self._pager.layout)
 
-    def _changes(self) -> str:
+    def _changed_files(self) -> tuple[str, ...]:
         writing = {each.spec.name for each in self._parent.tools_for(self._workspace) if each.effect is not Effect.READ}
         paths = {path for m in self._journal.messages if m.entry.tool in writing for path in m.entry.files}
-        return f"\n\n[It changed: {one_line(', '.join(sorted(paths)), 1000)}]" if paths else ""
+        return tuple(sorted(paths))
+
+
+def _names_of(offered: Tool) -> list[str]:
+    """The names by which an agent's file can allow or deny a tool. `job` follows `shell`, whose commands it reads."""
+    own = [offered.spec.name, *([shell.shell.spec.name] if offered.spec.name == shell.job.spec.name else [])]
+    return [*own, *map(name_of, own)]
 
 
 def _as_progress(event: Event) -> Event:

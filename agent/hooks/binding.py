@@ -18,7 +18,8 @@ from memory.core.rules import Rule, rules_in
 class BindingRules(LoopHooks):
     memory: Memory
     permissions: Permissions
-    _let_through: set[str] = field(default_factory=set)
+    _to_check: set[str] = field(default_factory=set)
+    """The ids of the calls whose changes are checked afterwards. A subagent's are checked in its own loop."""
     _warnings: list[str] = field(default_factory=list)
 
     def before_call(self, tool: Tool, call: Call) -> None:
@@ -28,16 +29,18 @@ class BindingRules(LoopHooks):
         command = str(call.arguments.get("command", "")) if tool.effect is Effect.EXECUTE else ""
         edited, root = [] if command else [str(call.arguments.get("path", ""))], self.memory.place.root
         folder = root / str(call.arguments.get("folder") or "")
+        self._to_check.add(call.id)
         for rule in broken_by(self._rules(), root, folder, command, edited):
             self._ask_or_refuse(rule, f"{call.name} {command or edited[0]}", call.id)
 
     def after_call(self, call: Call, output: Output) -> Output:
         """A program can write a file that its command line does not name."""
-        for rule in self._rules() if output.changed and call.id not in self._let_through else ():
+        for rule in self._rules() if output.changed and call.id in self._to_check else ():
             if changed := ", ".join(path for path in output.changed if forbids_editing(rule, path)):
                 self._warnings.append(f"That command changed {changed}, against your rule: {rule.text}")
                 warning = f"[This changed {changed}, against the user's rule: {rule.text} Tell them.]"
                 output = replace(output, text=f"{output.text}\n{warning}")
+        self._to_check.discard(call.id)
         return output
 
     def after_step(self, step: Step) -> Iterator[Event]:
@@ -53,4 +56,4 @@ class BindingRules(LoopHooks):
         if answer.choice is Choice.NO:
             advice = f"They said: {answer.reason}" if answer.reason else "Don't try it another way. Go on without it."
             raise ToolError(f"Stopped by the user's rule in core: {rule.text}\n{advice}")
-        self._let_through.add(call_id)
+        self._to_check.discard(call_id)

@@ -1,8 +1,9 @@
 """Ending a turn in which the model repeats itself."""
 
 import json
+import re
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -18,6 +19,8 @@ MOST_REPEATS = 10
 """Steps in a row in which each call, and its result, had been seen before."""
 WAITING_SECONDS = 5
 """A call that takes this long is a wait for something to change, and may well be repeated."""
+NUMBER = re.compile(r"\b(?:0x[0-9a-fA-F]+|\d[\d.]*)")
+"""Timings, addresses and process ids differ from run to run, so two failures are compared without their numbers."""
 HINT = "[You have had this result before, and your last steps found nothing new. Do something else, or answer.]"
 
 
@@ -29,7 +32,8 @@ class RepeatGuard(LoopHooks):
     """Ends a turn that goes round in circles."""
 
     def __init__(self) -> None:
-        self._failures = Counter[str]()
+        self._failures = defaultdict[str, Counter[int]](Counter)
+        """For each call, how often it has failed in each way."""
         self._seen: set[int] = set()
         self._repeats = 0
         self._is_progress = False
@@ -58,14 +62,20 @@ class RepeatGuard(LoopHooks):
             # Tests that fail again after each edit are progress, not a circle.
             if output.changed and not output.failed:
                 self._failures.clear()
-            key = _key_of(call)
-            self._failures[key] = self._failures[key] + 1 if output.failed else 0
-            if self._failures[key] >= IDENTICAL_FAILURES:
+            if not output.failed:
+                self._failures.pop(_key_of(call), None)
+            elif self._count_failure(call, output) >= IDENTICAL_FAILURES:
                 raise StuckError(
                     f"The model made the same failing {call.name} call {IDENTICAL_FAILURES} times, so the turn was "
                     "ended. Tell it what to do instead, or use another model."
                 )
         yield from ()
+
+    def _count_failure(self, call: Call, output: Output) -> int:
+        """Count this failure, and return how often the call has now failed in the same way."""
+        counts, way = self._failures[_key_of(call)], hash(NUMBER.sub("0", output.text.removesuffix(f"\n{HINT}")))
+        counts[way] += 1
+        return counts[way]
 
 
 def _key_of(call: Call) -> str:

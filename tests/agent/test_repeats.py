@@ -38,3 +38,28 @@ def test_the_same_call_may_go_on_while_anything_new_comes_between():
 def test_waiting_for_something_to_change_is_no_circle(monkeypatch):
     monkeypatch.setattr(repeats, "WAITING_SECONDS", 0)
     assert list(results_of(cycle([("a", "same")]))) == ["same"] * STEPS
+
+
+def fail_between_installs(errors):
+    guard, run = RepeatGuard(), Call("id", "shell", {"command": "python app.py"})
+    for number, error in enumerate(errors):
+        install = Call("id", "shell", {"command": f"pip install package{number}"})
+        step = [(run, Output(error, failed=True)), (install, Output("Installed."))]
+        list(guard.after_step([(call, guard.after_call(call, output)) for call, output in step]))
+
+
+def test_a_call_that_fails_in_a_new_way_each_time_is_no_circle():
+    fail_between_installs(f"No module named 'package{number}'" for number in range(STEPS))
+
+
+@pytest.mark.parametrize(
+    "errors",
+    [
+        [f"<App at 0x7f{number}e>: 1 failed in {number * 3}.{number}s" for number in range(5)],
+        ["No database.", "No cache."] * 5,
+    ],
+    ids=["other timings", "two in turn"],
+)
+def test_a_failure_that_keeps_coming_back_ends_the_turn(errors):
+    with pytest.raises(StuckError, match="same failing shell"):
+        fail_between_installs(errors)

@@ -5,7 +5,7 @@ import pytest
 
 from agent.cancel import Cancelled, CancelToken
 from agent.context import agent_files
-from agent.events import Finished, Replied, ToolFinished, ToolOutput
+from agent.events import Finished, Notice, Replied, ToolFinished, ToolOutput
 from agent.llm.types import ModelError
 from agent.workspace.permissions import Answer, Choice, Mode
 from agent.workspace.undo import undo
@@ -162,3 +162,40 @@ def test_a_broken_file_is_named_and_skipped(repo, tmp_path, text):
 def test_an_incognito_subagent_stores_nothing(start, memory):
     start(incognito=True).turn("go", call("task", prompt="Look."), call("glob", pattern="*"), "Seen.", "Done.")
     assert not memory.sessions()
+
+
+def test_a_test_that_fails_after_each_delegated_fix_is_no_circle(start):
+    script = []
+    for number in range(6):
+        write = call("write_file", path=f"try{number}.txt", content="x")
+        script += [call("task", prompt=f"Try {number}."), write, "Tried.", call("shell", command="false")]
+    chat = start()
+    chat.turn("go", *script, "Gave up.")
+    assert chat.events(Finished)[-1].answer == "Gave up."
+
+
+def test_the_parent_gets_the_instructions_of_a_folder_that_its_subagent_changed(start, repo):
+    (repo / "api").mkdir()
+    (repo / "api/AGENTS.md").write_text("Mind the walrus.")
+    script = [call("task", prompt="Add it."), call("write_file", path="api/a.py", content=""), "Added.", "Done."]
+    assert "Mind the walrus." in text_of(start().turn("go", *script)[-1])
+
+
+@pytest.mark.parametrize(("change", "warnings"), [(FIX, 0), (call("shell", command="sh fix.sh"), 1)])
+def test_a_broken_rule_is_reported_once_and_not_if_the_user_allowed_it(start, memory, repo, change, warnings):
+    memory.remember_in_core("Leave it alone. [never edit: calc.py]")
+    (repo / "fix.sh").write_text("echo >> calc.py")
+    chat = start(ask=lambda _: Answer(Choice.ONCE))
+    chat.turn("go", call("task", prompt="Fix it."), change, "Fixed.", "Done.")
+    assert sum("against your rule" in notice.text for notice in chat.events(Notice)) == warnings
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [("tools: Read, Bash", {"shell", "job"}), ("tools: shell", {"shell", "job"}), ("disallowedTools: Bash", set())],
+)
+def test_jobs_are_allowed_and_denied_with_the_shell(start, repo, tmp_path, line, expected):
+    define(repo, f"---\nname: critic\ndescription: Reviews.\n{line}\n---\nBe harsh.")
+    chat = start(agents=agent_files.discover(repo, tmp_path, pytest.fail))
+    _, own, _ = chat.turn("go", call("task", prompt="Review.", agent="critic"), "Fine.", "Ok.")
+    assert tools_in(own) & {"shell", "job"} == expected

@@ -16,7 +16,7 @@ from agent import MAX_STEPS, upkeep
 from agent.attachments import Attachment, mentioned
 from agent.cancel import NEVER, CancelToken
 from agent.context import agent_files, commands, skills
-from agent.context.commands import Command
+from agent.context.commands import Command, Expansion
 from agent.context.skills import Skill
 from agent.inbox import Inbox
 from agent.mcp import Server, ServerPool
@@ -49,7 +49,7 @@ class Launch:
     incognito: bool = False
     max_steps: int = MAX_STEPS
     servers: tuple[Server, ...] = ()
-    """MCP servers that the front brings. One that the user has added to mem comes before one of its name."""
+    """MCP servers that the front brings. If the user has added one of the same name to mem, theirs is used."""
 
 
 @dataclass
@@ -70,7 +70,7 @@ class Assistant:
         self.inbox = Inbox()
         self._is_cleared = False
         self._warn_once = cache(self.warn)
-        """For a broken file, which is met each time that its folder is read."""
+        """Folders are read again and again, and a broken file in one should be reported only once."""
         session = self.memory.last_session() if self.launch.continues else self.launch.resume
         if self.launch.continues and session is None:
             raise InputError("There is no session to continue in this worktree. Leave out -c to start one.")
@@ -111,7 +111,7 @@ class Assistant:
         try:
             sandbox = Sandbox(self.memory.place.root, self.memory.place.home)
         except UnavailableError as error:
-            # Whoever gave --yes beside it was counting on the sandbox.
+            # A user who gave --yes with --sandbox was counting on the sandbox.
             self.permissions.withdraw_yes()
             self.warn(f"There is no sandbox, so commands need your permission. {error} --no-sandbox goes without.")
             return None
@@ -150,7 +150,7 @@ class Assistant:
 
     @cached_property
     def skills(self) -> dict[str, Skill]:
-        return {skill.name: skill for skill in skills.discover(self.memory.place.root, Path.home(), self.warn)}
+        return {skill.name: skill for skill in skills.discover(self.memory.place.root, Path.home(), self._warn_once)}
 
     @cached_property
     def commands(self) -> dict[str, Command]:
@@ -158,30 +158,30 @@ class Assistant:
         return commands.discover(self.memory.place.root, Path.home(), self.skills.values(), self._warn_once)
 
     def reload_commands(self) -> None:
-        """Their next use finds the files that were added since."""
+        """Have the next use of `commands` or `skills` read their folders again."""
+        vars(self).pop("skills", None)
         vars(self).pop("commands", None)
 
     @property
     def running_jobs(self) -> list[Job]:
-        """Any thread may ask."""
+        """The background jobs that are still running. Any thread may read this."""
         return self.jobs.running if "jobs" in vars(self) else []
 
     def turn(
         self, typed: str, cancel: CancelToken = NEVER, attachments: Sequence[Attachment] = ()
     ) -> Generator[Event, None, None]:
         """Answer what the user typed, with the command that it calls and the files that it mentions."""
-        # With nobody at hand, the message may be a script's, and quote anyone.
+        # If nobody can be asked, the message may come from a script, and may quote a stranger's `@path`.
         files = self._mentioned(typed, anywhere=self.ask is not None or self.launch.allow == "all")
         name, *arguments = typed.split(maxsplit=1) or [""]
-        shell_commands: Sequence[str] = ()
+        expansion = Expansion("", ())
         if name.startswith("/") and (command := self.commands.get(name[1:])):
-            # Its text is attached, since the user did not type it.
             expansion = command.expand("".join(arguments), self.memory.place.root, self.journal.id)
-            asked_for = Attachment(f"What the user asks for with {name}", expansion.text)
-            files = [asked_for, *self._mentioned(expansion.text, anywhere=False), *files]
-            shell_commands = expansion.shell_commands
+            files = [*self._mentioned(expansion.text, anywhere=False), *files]
         attachments = list(dict.fromkeys([*files, *attachments]))
-        return self.session.turn(typed, attachments, shell_commands=shell_commands, cancel=cancel)
+        return self.session.turn(
+            typed, attachments, command_text=expansion.text, shell_commands=expansion.shell_commands, cancel=cancel
+        )
 
     def rewind_points(self) -> list[Message]:
         """The user's messages in this session, oldest first."""

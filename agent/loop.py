@@ -63,6 +63,7 @@ class Agent:
 
     def run(self) -> Iterator[Event]:
         """Answer what is in the journal. However this is stopped, it leaves a session that resumes."""
+        start = self._record.turn_start()
         for step in range(1, self.max_steps + 1):
             yield from self._before_reply()
             reply = yield from self._reply()
@@ -73,7 +74,7 @@ class Agent:
                 if (yield from hook.before_finish(reply)):
                     break
             else:
-                yield Finished(self.journal.id, reply.text, step, self._record.recalled(), self._usage)
+                yield Finished(self.journal.id, reply.text, step, self._record.recalled(start), self._usage)
                 return
         raise StuckError(f"Stopped after {self.max_steps} steps. Continue the session to go on, or raise --max-steps.")
 

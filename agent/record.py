@@ -39,11 +39,13 @@ class Recorder:
             searchable=not is_memory_tool,
         )
 
-    def recalled(self) -> tuple[str, ...]:
-        """The ids of the memories that came up in the last turn."""
-        messages = self._journal.messages
-        start = max((number for number, message in enumerate(messages) if message.role is Role.USER), default=0)
-        turn = (message for message in messages[start:] if message.role is not Role.NOTE)
+    def turn_start(self) -> int:
+        """The seq of the user's latest message. Ask before the turn runs, since steering adds later ones."""
+        return max((message.seq for message in self._journal.unpaged if message.role is Role.USER), default=0)
+
+    def recalled(self, since: int) -> tuple[str, ...]:
+        """The ids of the memories that came up from that seq on."""
+        turn = (message for message in self._journal.messages if message.seq >= since and message.role is not Role.NOTE)
         return tuple(dict.fromkeys(hit.id for message in turn for hit in message.shown))
 
 

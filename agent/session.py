@@ -80,18 +80,20 @@ class CodingSession:
         text: str,
         attachments: Sequence[Attachment] = (),
         *,
+        command_text: str = "",
         shell_commands: Sequence[str] = (),
         is_typed: bool = True,
         cancel: CancelToken = NEVER,
     ) -> Generator[Event, None, None]:
         """Text that the user did not type, such as a prompt that came through a pipe, is not taken as their word.
 
-        The output of `shell_commands` is attached. They run under the same rules and permissions as the model's.
+        `command_text` is what the slash command that `text` starts with stands for. The output of `shell_commands` is
+        attached. They run under the same rules and permissions as the model's.
         """
         self._toolkit.begin_turn(cancel)
         self._turn_hooks.admit(text)
         is_first = not any(message.role is Role.USER for message in self.journal.unpaged)
-        asked = self._add_message(text, attachments, is_typed)
+        asked = self._add_message(text, attachments, is_typed, command_text)
         self._turn_start = asked.seq
         for command in shell_commands:
             yield from self._attach_output_of(command)
@@ -107,7 +109,7 @@ class CodingSession:
         self._memory_context.doubt = "/init proposed it"
         try:
             self._turn_start = self.journal.add(Role.USER, "/init", Origin.USER, searchable=False).seq
-            self.journal.add(Role.NOTE, prompt("init"), Origin.INFERRED)
+            self._add_command_text("/init", prompt("init"), Origin.INFERRED)
             yield from self._run()
         finally:
             self._memory_context.doubt = None
@@ -121,13 +123,24 @@ class CodingSession:
         frame = Request(self._system().parts, (), tuple(tool.spec for tool in self._agent(()).tools))
         return builder.tokens_in(self.pager.filled(frame)) / self.model.window
 
-    def _add_message(self, text: str, attachments: Sequence[Attachment], is_typed: bool = True) -> Message:
+    def _add_message(
+        self, text: str, attachments: Sequence[Attachment], is_typed: bool = True, command_text: str = ""
+    ) -> Message:
         origin = Origin.USER if is_typed and self._memory.is_user else Origin.OBSERVED
         with self.journal.together():
             asked = self.journal.add(Role.USER, text, origin)
+            if command_text:
+                self._add_command_text(text.split()[0], command_text, Origin.OBSERVED)
             for attachment in attachments:
                 attach(self.journal, attachment)
         return asked
+
+    def _add_command_text(self, name: str, text: str, origin: Origin) -> None:
+        """Store it as instructions, which paging keeps and which are not the user's words.
+
+        Every command has the same heading, so paging keeps only the latest one.
+        """
+        self.journal.add(Role.INSTRUCTIONS, prompt("command", command=name, text=text), origin)
 
     def _recall_for(self, asked: Message, attachments: Sequence[Attachment]) -> Iterator[Event]:
         recalled = self._memory.search(Search(asked.text, auto=True, exclude=self._ids_in_full()))

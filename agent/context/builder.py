@@ -13,7 +13,7 @@ from agent.context.quoting import fence, quote_hits
 from agent.formats import images
 from agent.formats.numbering import numbered
 from agent.llm.types import Call, Part, Prompt, Reply, Request, Result
-from memory.text.shorten import BYTES_PER_TOKEN, estimate_tokens, head_and_tail
+from memory.text.shorten import BYTES_PER_TOKEN, estimate_tokens, head_and_tail, one_line
 from memory.types import Image, Message, Origin, Role
 
 RESULT_CHARACTERS = 16_000
@@ -24,6 +24,9 @@ WRAPPING_TOKENS = 17
 """What a provider adds around each message, call and tool."""
 SHORT_OUTPUT = 200
 """Output this short is never trimmed: its id would be no shorter."""
+MOST_STUBS = 5
+"""How many of the user's messages that no longer fit are named by their ids."""
+STUB_CHARACTERS = 50
 FORGOTTEN = "[forgotten]"
 IMAGE_LEFT_OUT = "[The image was left out to save room. Read it again to see it.]"
 UNFINISHED = "Interrupted before it gave a result. It may or may not have run: check before you repeat it."
@@ -94,7 +97,7 @@ def is_output(message: Message) -> bool:
 
 
 def images_of(message: Message, layout: Layout) -> tuple[Image, ...]:
-    """Those that go into a request."""
+    """The images of a message that go into a request."""
     return message.images if message.seq > layout.trimmed_through else ()
 
 
@@ -188,7 +191,7 @@ def _opening(messages: Sequence[Message], recap: Message, layout: Layout) -> str
         [
             *instructions,
             "Earlier steps were paged out. The user's messages in them still hold:",
-            *(message.text for message in _pinned(messages, through, room)),
+            *_users_words(messages, through, room),
             f"Your notes on those steps (conversation_search finds the details):\n{recap.text}"
             + _memories_beside(recap),
         ]
@@ -205,17 +208,30 @@ def _pinned_instructions(covered: Sequence[Message], room: int) -> list[str]:
     return [texts[seq] for seq in sorted(texts)]
 
 
-def _pinned(messages: Sequence[Message], through: int, room: int) -> list[Message]:
-    """What stays of the user's words: the task, then as room allows the first and the newest."""
+def _users_words(messages: Sequence[Message], through: int, room: int) -> Iterator[str]:
+    """The user's messages that a recap covers. Of those that don't fit, the newest few leave a stub."""
     said = [m for m in messages if m.role is Role.USER and m.text]
     covered = [m for m in said if m.seq <= through]
-    task = max((m.seq for m in said), default=0)
+    kept = _pinned(covered, max((m.seq for m in said), default=0), room)
+    dropped = [m.seq for m in covered if m.seq not in kept]
+    for message in covered:
+        if message.seq in kept:
+            yield message.text
+        elif message.seq in dropped[-MOST_STUBS:]:
+            start = one_line(message.text, STUB_CHARACTERS)
+            yield f"[Left out to save room: {start} memory_read {message.entry.id} has it all.]"
+    if unnamed := dropped[:-MOST_STUBS]:
+        yield f"[Older messages of the user's that were left out too: {len(unnamed)}. conversation_search finds them.]"
+
+
+def _pinned(covered: Sequence[Message], task: int, room: int) -> set[int]:
+    """The seqs of the messages that stay word for word: the task, then as room allows the first and the newest."""
     kept = {task}
     for message in (*covered[:1], *reversed(covered[1:])):
         if message.seq != task and len(message.text) <= room:
             kept.add(message.seq)
             room -= len(message.text)
-    return [message for message in covered if message.seq in kept]
+    return kept
 
 
 def _is_trimmed(message: Message, layout: Layout) -> bool:

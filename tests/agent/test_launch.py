@@ -82,3 +82,21 @@ def test_a_hook_is_told_how_each_session_started(front, memory, repo):
         user.turn("Hello.")
         user.assistant.switch_to(following)
     assert (repo / "sources").read_text().split() == ["startup", "clear", "resume"]
+
+
+def test_a_new_skill_is_found_and_a_broken_one_is_named_once(front, repo):
+    for name in ("torn", "ship"):
+        (repo / ".claude/skills" / name).mkdir(parents=True)
+    (repo / ".claude/skills/torn/SKILL.md").write_text("---\nname: torn")
+    user = front()
+    assert not user.assistant.commands
+    (repo / ".claude/skills/ship/SKILL.md").write_text("Ship the walrus.")
+    user.assistant.reload_commands()
+    assert list(user.assistant.commands) == ["ship"] and len(user.warnings) == 1
+
+
+def test_a_steered_turn_reports_what_was_recalled_before_the_steering(front, memory):
+    fact = memory.remember("The add function is used by the billing service.")
+    user = front()
+    user.turn("Who uses the add function?", lambda: user.assistant.inbox.put("Be brief.") or "Billing.", "Billing.")
+    assert user.model.events[-1].recalled == (fact.id,)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from agent.attachments import Attachment
 from agent.context import builder
 from agent.llm.types import ModelError, Reply, Request, TooLongError
-from memory import Memory, Target
+from memory import Memory, Origin, Role, Target
 from tests.conversations import RECAP, Conversation, ScriptedModel, call, text_of
 
 TASK = "Read every part. Never touch the vendor folder."
@@ -88,6 +88,47 @@ def test_compacting_leaves_the_users_words_and_a_recap(start):
     assert TASK in text
     assert RECAP in text
     assert "def add" not in text
+
+
+def test_the_users_messages_that_no_longer_fit_leave_a_few_ids_that_bring_them_back(start):
+    chat = start(ScriptedModel(8000))
+    for number in range(builder.MOST_STUBS + 3):
+        chat.journal.add(Role.USER, f"Wish {number}. {'Some words. ' * 600}Ending {number}.", Origin.USER)
+    list(chat.session.compact())
+
+    def read_the_last_back():
+        return call("memory_read", id=re.findall(r"memory_read (m_\w+)", opening())[-1], offset=7000)
+
+    def opening():
+        return chat.model.requests[0].parts[0].text
+
+    requests = chat.turn("go on", read_the_last_back, "Done.")
+    assert re.findall(r"Wish (\d)", opening()) == list("34567") and "left out too: 3." in opening()
+    assert "Ending 7." in text_of(requests[-1])
+
+
+def test_the_text_of_a_slash_command_outlasts_paging_and_steering(front, repo):
+    (repo / ".claude/commands").mkdir(parents=True)
+    (repo / ".claude/commands/release.md").write_text(f"{'Check it all. ' * 30}Tag the walrus.")
+    user = front()
+    user.model.window = user.model.true_window = 8000
+
+    def steer():
+        user.assistant.inbox.put("And be quick.")
+        return call("glob", pattern="calc.py")
+
+    requests = user.turn("/release", steer, *reads(repo, 60), "Done.")
+    assert user.model.recaps
+    assert all(text_of(request).count("Tag the walrus.") == 1 for request in requests)
+
+
+def test_paging_keeps_the_text_of_the_latest_slash_command_only(start):
+    chat = start()
+    chat.turn("/release", command_text="Tag the walrus.")
+    chat.model.play(chat.session.initialise(), ["A calculator."])
+    list(chat.session.compact())
+    text = text_of(chat.turn("go on")[0])
+    assert "propose its first memory" in text and "Tag the walrus." not in text
 
 
 def test_what_is_paged_out_is_not_read_at_each_step_nor_after_resuming(start, repo):

@@ -42,7 +42,8 @@ KNOWN_NAMES = 40
 LONGEST_SUMMARY = 2400
 TOLD = (Role.USER, Role.ASSISTANT, Role.CALL, Role.RESULT, Role.ATTACHMENT)
 PRINTED_CALL = re.compile(r'\A\s*[{<]|\{\s*"(?:name|tool|function|text|summary|facts)"\s*:')
-RECALL_TOOLS = {tool.spec.name for tool in SESSION_TOOLS if tool.effect is not Effect.REMEMBER}
+UNTOLD_TOOLS = {tool.spec.name for tool in SESSION_TOOLS if tool.effect is not Effect.REMEMBER}
+"""The tools that search or forget. Their calls and results are left out of the transcript."""
 READING_TOOLS = (files.read_file, search.grep, search.glob)
 
 
@@ -78,12 +79,12 @@ def sleep(
 ) -> Generator[Event, None, None]:
     """Each piece of a session is marked once it is done, so whatever stops this loses nothing.
 
-    An `idle` sleep leaves imported history alone, and keeps to the day's budget.
+    An `idle` sleep skips imported history and the sessions that sleep has given up on, and keeps to the day's budget.
     """
     sleep_queue = memory.sleep_queue()
     with sleep_queue.claimed():
         left = sleep_queue.left_today if idle else budget or math.inf
-        sessions, may_propose, failures = sleep_queue.sessions(imported=not idle), True, 0
+        sessions, may_propose, failures = sleep_queue.sessions(imported=not idle, retry=not idle), True, 0
         for number, session in enumerate(sessions, 1):
             unslept = sleep_queue.of(session)
             yield Notice(f"Session {number} of {len(sessions)}: {memory.session(session).title}")
@@ -99,7 +100,7 @@ def sleep(
                         may_propose &= not (isinstance(event, Remembered) and event.action.endswith("core"))
                         yield event
             except StuckError:
-                # One session that defeats the model must not keep all the later ones waiting for ever.
+                sleep_queue.note_failure(session)
                 if (failures := failures + 1) == MOST_FAILURES:
                     break
         if failures:
@@ -194,9 +195,9 @@ class _SleepRun(LoopHooks):
 
 
 def _pieces(messages: Sequence[Message], window: int) -> Iterator[_Piece]:
-    """Without what mem itself added, and without its searches: recalled text is not learned from again."""
+    """Split a session into pieces. mem's own notes and searches are left out, so that nothing is learned twice."""
     limit = int(min(room_in(window) * PIECE_SHARE, LARGEST_PIECE) * BYTES_PER_TOKEN)
-    told = (m for m in messages if m.role in TOLD and m.text and m.entry.tool not in RECALL_TOOLS)
+    told = (m for m in messages if m.role in TOLD and m.text and m.entry.tool not in UNTOLD_TOOLS)
     taken: list[Message] = []
     room = limit
     for message in (part for whole in told for part in _parts(whole, limit // 2)):

@@ -1,5 +1,6 @@
 """What has not been slept on yet, and the record of what has."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -16,6 +17,9 @@ from memory.system.disk import locked
 from memory.types import Entry, Kind, Message, Origin, Role, Source
 
 SPENT = "sleep tokens"
+FAILED = "sleep failures of "
+"""With a session's id, the key of how often sleep has failed on it since its last summary."""
+MOST_TRIES = 2
 DAILY_TOKENS = 50_000
 """What sleep may spend unasked."""
 HOT_USES = 5
@@ -52,9 +56,19 @@ class SleepQueue:
                 ) from None
             yield
 
-    def sessions(self, *, imported: bool) -> list[str]:
-        """Oldest first, so that a later correction comes after what it corrects."""
-        return journal.unslept(self._db, imported=imported)
+    def sessions(self, *, imported: bool, retry: bool = True) -> list[str]:
+        """Oldest first, so that a later correction comes after what it corrects.
+
+        Those that sleep has failed on come last, and after `MOST_TRIES` failures they are left out. With `retry`,
+        they are given if no other session is waiting.
+        """
+        failures = Counter({key.removeprefix(FAILED): int(count) for key, count in self._db.notes(FAILED).items()})
+        waiting = sorted(journal.unslept(self._db, imported=imported), key=lambda session: failures[session])
+        return [session for session in waiting if failures[session] < MOST_TRIES] or (waiting if retry else [])
+
+    def note_failure(self, session: str) -> None:
+        with self._db.transaction():
+            self._db.put(FAILED + session, str(int(self._db.get(FAILED + session) or 0) + 1))
 
     def of(self, session: str) -> Unslept:
         erasures, through = self.erasures, journal.slept_through(self._db, session)
@@ -74,6 +88,7 @@ class SleepQueue:
         """Mark a session as slept on up to a seq. The summary, whose id is returned, takes the earlier one's place."""
         with self._db.transaction():
             journal.mark_slept(self._db, session, through)
+            self._db.put(FAILED + session, None)
             earlier = facts.summary_of(self._db, session)
             time = max(piece[-1].entry.time, earlier.time) if earlier else piece[-1].entry.time
             id = memory_id()
@@ -92,7 +107,7 @@ class SleepQueue:
         return facts.hottest(self._db, HOT_USES)
 
     def is_worth_an_idle_sleep(self) -> bool:
-        return self.left_today > 0 and bool(self.sessions(imported=False))
+        return self.left_today > 0 and bool(self.sessions(imported=False, retry=False))
 
     @property
     def left_today(self) -> int:

@@ -1,7 +1,7 @@
 import pytest
 
 from agent.llm.types import ModelError
-from agent.sleep import STEPS_PER_PIECE, estimate, sleep
+from agent.sleep import MOST_FAILURES, STEPS_PER_PIECE, estimate, sleep
 from memory import Kind, MemError, Origin, Status
 from memory.sessions.sleep_queue import DAILY_TOKENS, HOT_USES
 from tests.conversations import ScriptedModel, call, text_of
@@ -99,6 +99,22 @@ def test_a_session_that_defeats_the_model_does_not_hold_up_the_next(start, memor
         sleep_on(memory, *(call("glob", pattern="*") for _ in range(STEPS_PER_PIECE)), "Refunds.")
     (request,) = sleep_on(memory, "Numbering.")
     assert SAID in text_of(request)
+
+
+def test_sessions_that_keep_failing_go_last_and_are_then_tried_only_when_asked_with_nothing_else_to_do(start, memory):
+    for number in range(MOST_FAILURES):
+        start().turn(f"Riddle {number}.")
+    start().turn(SAID)
+    nonsense = [""] * MOST_FAILURES
+    with pytest.raises(ModelError):
+        sleep_on(memory, *nonsense)
+    with pytest.raises(ModelError):
+        sleep_on(memory, "Numbering.", *nonsense)
+    assert [hit.text for hit in memory.recall("numbering", kinds=[Kind.SUMMARY])] == ["Numbering."]
+    assert not memory.sleep_queue().is_worth_an_idle_sleep() and sleep_on(memory, idle=True) == []
+    start().turn("Refunds are rounded down.")
+    assert len(sleep_on(memory, "Refunds.")) == 1
+    assert estimate(memory, 100_000).sessions == len(sleep_on(memory, *["Riddles."] * MOST_FAILURES)) == MOST_FAILURES
 
 
 def test_a_poor_summary_does_not_hide_what_was_last_asked(start, memory):

@@ -26,6 +26,8 @@ from memory.types import Warn
 FOLDER = "trusted"
 SHARED_SCRIPTS = ".claude/hooks"
 """The scripts in here often import each other, so a hook that names one depends on them all."""
+OPTIONAL_IN_A_DIGEST = ("cwd", "is_disabled")
+"""Stored digests lack these fields, so they count only when set. Otherwise an upgrade would withdraw all trust."""
 SCRIPT_SUFFIXES = {".bash", ".cjs", ".fish", ".js", ".lua", ".mjs", ".php", ".pl", ".py", ".rb", ".sh", ".ts", ".zsh"}
 ROOT = re.compile(r"\$\{?(CLAUDE_PROJECT_DIR|MEM_ROOT|PWD)(:-[^}]*)?\}?|\$\(git rev-parse --show-toplevel\)")
 WORD = re.compile(r"""(?:\\.|"[^"]*"|'[^']*'|[^\s;|&<>()`=])+""")
@@ -51,7 +53,10 @@ class Offers:
 
 def offers(place: Place) -> Offers:
     hooks, servers = hook_config.of_repository(place.root), mcp_config.offered(place.root)
-    entries: list[Hook | Server] = [*hooks.hooks, *(server for server in servers if not server.fault)]
+    entries: list[Hook | Server] = [
+        *hooks.hooks,
+        *(server for server in servers if not (server.fault or server.is_disabled)),
+    ]
     trusted = _trusted(place)
     items = []
     for entry in entries:
@@ -69,7 +74,7 @@ def grant(place: Place, shown: Offers) -> None:
 
 
 def revoke(place: Place) -> bool:
-    """False if nothing was trusted."""
+    """Withdraw all trust in this work tree, and return whether there was any."""
     had_any = bool(_trusted(place))
     _file_of(place).unlink(missing_ok=True)
     return had_any
@@ -97,7 +102,7 @@ class Trusted:
         for server in found.values():
             if server.is_offered and (unset := server.unset(self._place.root)):
                 self._note(f"The MCP server {server.name} names variables that are not set: {', '.join(unset)}.")
-        return [found[name] for name in sorted(found)]
+        return [found[name] for name in sorted(found) if not found[name].is_disabled]
 
     def tell(self) -> None:
         """Warn of what has been skipped, once."""
@@ -131,7 +136,8 @@ def _trusted(place: Place) -> set[str]:
 
 def _digest(entry: Hook | Server, scripts: tuple[Path, ...]) -> str:
     contents = {str(path): _digest_of_file(path) for path in scripts}
-    return hashlib.sha256(json.dumps([asdict(entry), contents], sort_keys=True).encode()).hexdigest()
+    fields = {name: value for name, value in asdict(entry).items() if value or name not in OPTIONAL_IN_A_DIGEST}
+    return hashlib.sha256(json.dumps([fields, contents], sort_keys=True).encode()).hexdigest()
 
 
 def _digest_of_file(path: Path) -> str:
@@ -143,6 +149,8 @@ def _digest_of_file(path: Path) -> str:
 def _scripts_of(entry: Hook | Server, root: Path) -> tuple[Path, ...]:
     """The programs in the work tree that a command line names. A log or a note that it names may change freely."""
     line = str(entry) if isinstance(entry, Hook) else " ".join(f'"{word}"' for word in entry.command)
+    if isinstance(entry, Server) and entry.cwd:
+        line = f'cd "{entry.cwd}" && {line}'
     line = REFERENCE.sub(lambda it: it["default"] or it[0], ROOT.sub(".", line))
     scripts = set()
     for before, word, folder in _words_in(line):

@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from agent.context.json_fields import field_of
+from agent.context.json_fields import field_of, read_json
 from agent.workspace.environment import OWN_SECRETS, PROJECT_FOLDER
 from memory.errors import InputError
 from memory.home.location import Place
 from memory.system.disk import locked, write_atomically
-from memory.text.encoding import decode
 from memory.types import Scope
 
 FILE_NAME = "mcp.json"
@@ -25,12 +24,13 @@ TABLE = "mcpServers"
 ROOT = "MEM_ROOT"
 REFERENCE = re.compile(r"\$\{(?P<name>[A-Za-z_]\w*)(:-(?P<default>[^}]*))?\}")
 NAME = re.compile(r"(?=.{1,32}$)[A-Za-z]([-_]?[A-Za-z0-9])*")
+"""The names that `mem mcp add` takes, which stand unchanged in tools' names. A pasted entry may have any name."""
 HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
 @dataclass(frozen=True)
 class Server:
-    """Has a command or a URL, unless it has a fault."""
+    """An MCP server's entry. It has a command or a URL, unless it has a fault or is disabled."""
 
     name: str
     scope: Scope = Scope.GLOBAL
@@ -44,10 +44,14 @@ class Server:
     """It speaks the older transport over HTTP."""
     is_offered: bool = False
     """It comes from the repository's file, and not from the user's."""
+    cwd: str = ""
+    """The folder in which its command starts, relative to the one in which it would otherwise start."""
+    is_disabled: bool = False
+    """It is not started, but still hides a more general server of the same name."""
 
     def unset(self, root: Path) -> list[str]:
         """The variables that it names, without a default, and that have no value."""
-        texts = (*self.command, self.url, *self.env.values(), *self.headers.values())
+        texts = (*self.command, self.cwd, self.url, *self.env.values(), *self.headers.values())
         needed = (it["name"] for text in texts for it in REFERENCE.finditer(text) if it["default"] is None)
         return [name for name in dict.fromkeys(needed) if not self._variables(root).get(name)]
 
@@ -64,6 +68,7 @@ class Server:
         server = replace(
             self,
             command=tuple(REFERENCE.sub(value_of, word) for word in self.command),
+            cwd=REFERENCE.sub(value_of, self.cwd),
             url=REFERENCE.sub(value_of, self.url).strip(),
             env={name: REFERENCE.sub(value_of, value) for name, value in self.env.items()},
             headers={name: REFERENCE.sub(value_of, value).strip() for name, value in self.headers.items()},
@@ -75,16 +80,16 @@ class Server:
         """No message quotes a value, since any of them may be a secret."""
         if self.fault:
             raise InputError(self.fault)
-        if not NAME.fullmatch(self.name):
-            raise InputError("A server's name is a letter, then up to 31 letters, digits and single - or _ among them.")
+        if not (self.name.strip() and self.name.isprintable()):
+            raise InputError("A server needs a name, of printable characters.")
         if bool(self.url) == bool(self.command and self.command[0].strip()):
             raise InputError("A server needs either a command or a URL.")
         if self.env if self.url else self.headers:
             raise InputError("Variables go with a command, and headers with a URL.")
         if self.url and not REFERENCE.search(self.url) and not _is_web_address(self.url):
             raise InputError("The URL is not valid. It has the form https://HOST/PATH.")
-        if any("\0" in text for text in (*self.command, *self.env, *self.env.values())):
-            raise InputError("The command or a variable has a NUL in it. Take that out.")
+        if any("\0" in text for text in (*self.command, self.cwd, *self.env, *self.env.values())):
+            raise InputError("The command, its folder or a variable has a NUL in it. Take that out.")
         if not all(name and "=" not in name for name in self.env):
             raise InputError("A variable has the form NAME=VALUE.")
         for name, value in self.headers.items():
@@ -97,7 +102,7 @@ class Server:
 
 
 def configured(place: Place) -> list[Server]:
-    """By name. This repository's server hides the user's of the same name."""
+    """The user's servers, sorted by name. This repository's server hides the user's of the same name."""
     found = {server.name: server for scope in (Scope.GLOBAL, Scope.REPO) for server in stored(place, scope)}
     return [found[name] for name in sorted(found)]
 
@@ -118,6 +123,8 @@ def file_of(place: Place, scope: Scope) -> Path:
 
 
 def add(place: Place, server: Server) -> None:
+    if not NAME.fullmatch(server.name):
+        raise InputError("A server's name is a letter, then up to 31 letters, digits and single - or _ among them.")
     server.check()
     with _editing(file_of(place, server.scope)) as entries:
         if server.name in entries:
@@ -147,13 +154,9 @@ def _editing(path: Path) -> Iterator[dict[str, Any]]:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        document = json.loads(decode(path.read_bytes()).strip() or "{}")
-    except FileNotFoundError:
-        document = {}
-    except OSError as error:
-        raise InputError(f"{path} can't be read: {error.strerror}. Fix that, or delete it.") from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid JSON: {error}. Fix the file, or delete it.") from error
+        document = read_json(path)
+    except InputError as error:
+        raise InputError(f"{path} can't be used: {error} Fix the file, or delete it.") from error
     if not isinstance(document, dict) or (document and not isinstance(document.get(TABLE), dict)):
         raise InputError(f'{path} has no object "{TABLE}". Fix the file, or delete it.')
     return document or {TABLE: {}}
@@ -170,6 +173,8 @@ def _server_of(name: str, entry: Any, scope: Scope, path: Path) -> Server:
     try:
         if not isinstance(entry, dict):
             raise InputError("Its entry is not an object.")
+        if entry.get("disabled") is True:
+            return Server(name, scope, is_disabled=True)
         if entry.get("type") == "ws":
             raise InputError("mem connects over stdio, HTTP and SSE, and not over a WebSocket.")
         program, arguments = field_of(entry, "command", str), field_of(entry, "args", list)
@@ -181,6 +186,7 @@ def _server_of(name: str, entry: Any, scope: Scope, path: Path) -> Server:
             env={key: _text(value) for key, value in field_of(entry, "env", dict).items()},
             headers={key: _text(value) for key, value in field_of(entry, "headers", dict).items()},
             is_sse=entry.get("type") == "sse",
+            cwd=field_of(entry, "cwd", str),
         )
         server.check()
     except InputError as error:

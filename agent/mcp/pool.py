@@ -23,7 +23,7 @@ MOST_TOOLS = 110
 
 
 class ServerPool:
-    """Starts connecting, and returns at once. `warn` is called only from `tools`, and once for a server at most."""
+    """Connects to its servers in the background. `warn` is called only from `tools`, and once for each warning."""
 
     def __init__(self, servers: Sequence[Server], root: Path, warn: Warn) -> None:
         self._connections = [Connection(server, root) for server in servers]
@@ -33,7 +33,7 @@ class ServerPool:
         self._warned: set[str] = set()
 
     def tools(self) -> "list[Tool]":
-        """Those of the servers that are connected now. Only the first call waits for any."""
+        """The tools of the servers that are connected now. Only the first call waits for any."""
         from agent.mcp.tools import tool_of
 
         if not self._has_waited:
@@ -42,7 +42,9 @@ class ServerPool:
         tools: dict[str, Tool] = {}
         for connection in self._connections:
             if not connection.settled.is_set():
-                self._warn_once(connection, "is slow to start. Its tools will join a later turn, if it does.")
+                self._warn_once(
+                    connection, "is slow to start. Its tools will be offered in a later turn, once it is ready."
+                )
             elif connection.fault:
                 self._warn_once(connection, f"is left out. {connection.fault}")
             else:
@@ -50,7 +52,11 @@ class ServerPool:
                 if len(connection.specs) > room:
                     self._warn_once(connection, f"has {len(connection.specs)} tools, and only {room} fit in a request.")
                 made = (tool_of(connection, spec) for spec in connection.specs[:room])
-                tools |= {tool.spec.name: tool for tool in made}
+                named = {tool.spec.name: tool for tool in made}
+                if named.keys() & tools.keys():
+                    self._warn_once(connection, "is left out. Its tools have the same names as another's. Rename it.")
+                else:
+                    tools |= named
         return list(tools.values())
 
     def instructions(self) -> dict[str, str]:
@@ -77,6 +83,6 @@ class ServerPool:
             connection.settled.wait(max(deadline - time.monotonic(), 0))
 
     def _warn_once(self, connection: Connection, news: str) -> None:
-        if connection.name not in self._warned:
-            self._warned.add(connection.name)
-            self._warn(f"The MCP server {connection.name} {news}")
+        if (warning := f"The MCP server {connection.name} {news}") not in self._warned:
+            self._warned.add(warning)
+            self._warn(warning)

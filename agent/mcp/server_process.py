@@ -1,5 +1,6 @@
 """A server's process. The SDK's own launcher takes seconds to stop one, and leaves behind what that started."""
 
+import os
 import signal
 import subprocess
 import threading
@@ -18,11 +19,15 @@ GRACE_SECONDS = 0.3
 
 
 class Child:
-    """Has no terminal, and can't outlive mem."""
+    """A server's process, which has no terminal and can't outlive mem."""
 
     def __init__(self, server: Server, root: Path) -> None:
         # `python -m` and `npx` load code from the folder that they start in, and any repository could supply it.
         folder = root if server.scope is Scope.REPO else Path.home()
+        if server.cwd:
+            folder /= os.path.expanduser(server.cwd)  # noqa: PTH111 - Path's raises for an unknown user
+            if not os.path.isdir(folder):  # noqa: PTH112 - Path's raises for a name that is too long
+                raise MemError('Its "cwd" is not a folder. Fix its entry, and start mem again.')
         # A server has no use for mem's settings either.
         inherited = {k: v for k, v in child_environment().items() if k == "MEM_HOME" or not k.startswith("MEM_")}
         try:
@@ -49,7 +54,7 @@ class Child:
         return None
 
     def stop(self) -> None:
-        """End it, and all that it started. Any thread may, any number of times."""
+        """End it, and all that it started. Any thread may call this, any number of times."""
         with self._lock:
             if self._watchdog.is_watching:
                 signal_group(self._process.pid, signal.SIGTERM)

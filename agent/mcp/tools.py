@@ -15,6 +15,7 @@ from memory.text.encoding import map_strings, storable
 from memory.text.shorten import head_and_tail
 
 LONGEST_NAME = 64
+LONGEST_PREFIX = 40
 DIGEST_CHARACTERS = 6
 LONGEST_DESCRIPTION = 2_000
 NOT_AT_THE_TOP = ("$schema", "anyOf", "oneOf", "allOf", "enum", "not")
@@ -53,13 +54,26 @@ def _with_images_prepared(output: Output) -> Output:
 
 
 def _name(server: str, tool: str) -> str:
-    """One that has to change ends in a digest, so that `a.b` and `a/b` stay apart whatever else is listed."""
-    whole = f"{server}__{tool}"
+    """A name that has to change ends in a digest, so that `a.b` and `a/b` stay apart whatever else is listed."""
+    whole = f"{_prefix(server)}__{tool}"
     plain = re.sub(r"[^A-Za-z0-9_-]", "_", whole)
     if plain == whole and len(whole) <= LONGEST_NAME:
         return whole
-    digest = hashlib.sha256(ascii(tool).encode()).hexdigest()[:DIGEST_CHARACTERS]
-    return f"{plain[: LONGEST_NAME - DIGEST_CHARACTERS - 1]}_{digest}"
+    return f"{plain[: LONGEST_NAME - DIGEST_CHARACTERS - 1]}_{_digest(tool)}"
+
+
+def _prefix(server: str) -> str:
+    """A server's name as the start of a tool's: `Figma MCP` gives `Figma_MCP`. A long or odd name gets a digest."""
+    words = re.findall(r"[A-Za-z0-9-]+", server)
+    plain = "_".join(words)
+    if server.isascii() and plain[:1].isalpha() and len(plain) <= LONGEST_PREFIX:
+        return plain
+    start = "_".join(["mcp", *words])[: LONGEST_PREFIX - DIGEST_CHARACTERS - 1].rstrip("_")
+    return f"{start}_{_digest(server)}"
+
+
+def _digest(name: str) -> str:
+    return hashlib.sha256(ascii(name).encode()).hexdigest()[:DIGEST_CHARACTERS]
 
 
 def _schema(given: Mapping[str, Any]) -> dict[str, Any]:

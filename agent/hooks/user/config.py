@@ -1,6 +1,5 @@
 """Reading hooks from the user's files and the repository's."""
 
-import json
 import re
 import shlex
 from collections.abc import Iterator
@@ -9,10 +8,10 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from agent.context.json_fields import field_of
+from agent.context.json_fields import field_of, read_json
 from memory.errors import InputError
 from memory.home.location import Place
-from memory.text.encoding import decode, storable
+from memory.text.encoding import storable
 
 FILE_NAME = "hooks.json"
 REPOSITORY_FILES = (".claude/settings.json", ".claude/settings.local.json")
@@ -61,7 +60,7 @@ class HookFiles:
     hooks: list[Hook] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     unsupported: list[str] = field(default_factory=list)
-    """What is sound, but only other agents run."""
+    """Notes on the hooks that are valid, but that only other agents run."""
     is_off: bool = False
 
     @staticmethod
@@ -99,12 +98,7 @@ def of_repository(root: Path) -> HookFiles:
 
 
 def _document(path: Path) -> dict[str, Any]:
-    try:
-        document = json.loads(decode(path.read_bytes()).strip() or "{}") if path.is_file() else {}
-    except OSError as error:
-        raise InputError(f"it can't be read ({error.strerror}).") from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"it is not valid JSON ({error}).") from error
+    document = read_json(path) if path.is_file() else {}
     if not isinstance(document, dict) or any(event in document for event in HookEvent):
         raise InputError('it should look like {"hooks": {"Stop": []}}.')
     return document

@@ -133,6 +133,7 @@ def test_over_http_a_token_comes_from_the_environment_and_a_refusal_is_named(con
         (Server("bad", command=("yes",)), "not MCP"),
         (Server("bad", command=("cat",)), "answered with an error"),
         (Server("bad", command=("true", "${NOT_SET}")), "needs the variable NOT_SET"),
+        (Server("bad", command=("true",), cwd="no-such-folder"), "not a folder"),
         (Server("bad", fault="Its entry is not an object."), "not an object"),
         (unruly("malformed", name="bad"), "malformed at `tools.0"),
     ],
@@ -160,6 +161,28 @@ def test_a_slow_server_costs_one_warning_and_joins_a_later_turn(connect, warning
     (tmp_path / "go").touch()
     assert list(eventually(lambda: by_name(connected))) == ["late__state"]
     assert [warning.split()[3] for warning in warnings] == ["late", "mute", "web"]
+
+
+def test_a_slow_server_that_then_fails_is_reported_again(connect, warnings, monkeypatch, tmp_path):
+    monkeypatch.setattr(pool, "START_SECONDS", 0)
+    connected = connect(
+        Server("late", command=("sh", "-c", f'until [ -e "{tmp_path}/go" ]; do sleep 0.1; done; false'))
+    )
+    connected.tools()
+    (tmp_path / "go").touch()
+    eventually(lambda: connected.tools() or warnings[1:])
+    assert "slow" in warnings[0] and "exited with status 1" in warnings[1]
+
+
+def test_of_two_servers_whose_tools_get_the_same_names_the_second_is_left_out(connect, warnings):
+    assert list(by_name(connect(unruly("state", name="a b"), unruly("state", name="a.b")))) == ["a_b__state"]
+    assert "a.b is left out" in warnings[0]
+
+
+def test_a_server_starts_in_the_folder_that_its_entry_names(connect, tmp_path):
+    (tmp_path / "sub").mkdir()
+    servers = unruly("state", cwd="${MEM_ROOT}/sub"), unruly("state", name="here", scope=Scope.REPO, cwd="sub")
+    assert [json.loads(call({}).text)["cwd"] for call in by_name(connect(*servers)).values()] == [f"{tmp_path}/sub"] * 2
 
 
 def test_a_server_that_dies_fails_its_call_and_is_left_out_from_then_on(connect, warnings):

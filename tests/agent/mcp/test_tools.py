@@ -20,3 +20,13 @@ def test_a_schema_becomes_a_plain_object_that_keeps_the_properties_of_its_altern
     spec = offered("web", ToolSpec("get", "word " * 9000, schema))
     assert spec.parameters == {"type": "object", "properties": {"id": text, "url": text}}
     assert len(spec.description) <= 2000
+
+
+@given(st.text(min_size=1) | st.text("a._ ", min_size=35, max_size=80))
+def test_any_name_of_a_server_gives_a_prefix_that_providers_take(server):
+    name = offered(server, ToolSpec("search", "", {})).name
+    assert re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,39}__search", name) and name.count("__") == 1
+
+
+def test_a_pasted_name_stays_readable():
+    assert offered("Framelink Figma MCP", ToolSpec("get", "", {})).name == "Framelink_Figma_MCP__get"

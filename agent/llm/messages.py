@@ -35,6 +35,8 @@ class Dialect:
     """It takes its thinking back as plain text."""
     demands_reasoning: bool = False
     """It refuses a reply without that, even one that another model wrote."""
+    may_open_think_tag: bool = False
+    """Its chat template may open a `<think>` tag, so that a reply starts with thinking and only closes the tag."""
     signs_order: bool = False
     """Its thinking is valid only in its place among the text and the calls."""
     refused_fields: frozenset[str] = frozenset()

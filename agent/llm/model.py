@@ -2,19 +2,16 @@
 
 import itertools
 import json
-import logging
-import os
 import re
-import warnings
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
 
 from agent.cancel import NEVER, CancelToken
-from agent.events import Event, Notice, Retrying, Stream, Text, Usage
+from agent.events import Event, Notice, Retrying, Stream, Text, Thinking, Usage
 from agent.formats import images
 from agent.llm.catalog import listing_of
 from agent.llm.deltas import ReplyBuilder, with_nested_json_read
@@ -27,6 +24,7 @@ from agent.llm.errors import (
     cut_stream,
     explain,
 )
+from agent.llm.loading import loaded_litellm, preload
 from agent.llm.messages import messages_of, state_fields_in, tool_of
 from agent.llm.providers import OLLAMA
 from agent.llm.routing import ModelSettings, Route, options_with, route_to, uses_responses_api
@@ -34,7 +32,6 @@ from agent.llm.text_tools import CallReader, in_text, printed_call
 from agent.llm.think_tags import after_unopened_thinking
 from agent.llm.types import ModelError, Prompt, Reply, Request, Result
 from agent.llm.vision import parts_with_images, without_images
-from agent.preload import BackgroundImport
 from memory.text.shorten import estimate_tokens
 
 __all__ = ["DEFAULT_WINDOW", "LanguageModel", "ModelSettings", "preload"]
@@ -94,9 +91,15 @@ class LanguageModel:
                 "Set MEM_CONTEXT_WINDOW to the true one."
             )
         self._has_been_asked = True
+        has_thought = False
         # Providers refuse calls in the history of a request that offers no tools.
-        reply = yield from self._showing_images(request if request.tools else in_text(request), cancel)
-        text = after_unopened_thinking(reply.text) if self._route.dialect.wants_reasoning else reply.text
+        with Stream(self._showing_images(request if request.tools else in_text(request), cancel)) as events:
+            for event in events:
+                has_thought |= isinstance(event, Thinking)
+                yield event
+        reply = events.value
+        may_start_in_thought = self._route.dialect.may_open_think_tag and not has_thought
+        text = after_unopened_thinking(reply.text) if may_start_in_thought else reply.text
         calls = tuple(with_nested_json_read(call, request.tools) for call in reply.calls)
         return replace(reply, text=text, calls=calls)
 
@@ -151,11 +154,11 @@ class LanguageModel:
 
     @cached_property
     def _route(self) -> Route:
-        return route_to(_litellm(), self._settings, self.full_window or DEFAULT_WINDOW)
+        return route_to(loaded_litellm(), self._settings, self.full_window or DEFAULT_WINDOW)
 
     def _ask(self, request: Request, cancel: CancelToken) -> Generator[Event, None, Reply]:
         route = self._route
-        options = options_with(_litellm(), route, [tool_of(spec) for spec in request.tools])
+        options = options_with(loaded_litellm(), route, [tool_of(spec) for spec in request.tools])
         in_results = route.dialect.images_in_results or uses_responses_api(options)
         dialect = replace(route.dialect, refused_fields=self._refused_fields, images_in_results=in_results)
         options["messages"] = messages_of(request, dialect)
@@ -175,7 +178,7 @@ class LanguageModel:
         return builder.reply(_priced(usage, route.options["model"]), truncated=finish_reason == "length")
 
     def _chunks(self, options: dict[str, Any], request: Request) -> Generator[Any, None, None]:
-        litellm = _litellm()
+        litellm = loaded_litellm()
         with _explained(self._route.destination):
             stream = litellm.completion(**options, stream=True, stream_options={"include_usage": True})
             with closing(stream):
@@ -212,64 +215,6 @@ class LanguageModel:
         return replace(events.value, text=reader.prose, calls=(*events.value.calls, *reader.calls))
 
 
-def preload() -> None:
-    """Start importing litellm, which takes seconds, while the user types."""
-    _importing()
-
-
-@cache
-def _importing() -> BackgroundImport:
-    # Read whenever litellm would fetch a price list or a tokenizer.
-    os.environ["LITELLM_OFFLINE_MODE"] = "true"
-    return BackgroundImport(_import_litellm)
-
-
-def _import_litellm() -> None:
-    # Its log would go to the terminal, and quotes the conversation.
-    for name in ("LiteLLM", "LiteLLM Router", "LiteLLM Proxy"):
-        logging.getLogger(name).disabled = True
-    warnings.filterwarnings("ignore", module=r"(litellm|openai|pydantic)\b")
-    # In any other mode it loads a `.env`. The user's commands must not inherit this.
-    mode = os.environ.get("LITELLM_MODE")
-    os.environ["LITELLM_MODE"] = "PRODUCTION"
-    try:
-        import litellm
-    finally:
-        del os.environ["LITELLM_MODE"]
-        os.environ.update({"LITELLM_MODE": mode} if mode else {})
-    litellm.suppress_debug_info = True
-    litellm.disable_streaming_logging = True
-    # It would load a tokenizer before the first word of a reply, which takes half a second, for a count that is unused.
-    litellm.disable_token_counter = True
-    _use_own_transport(litellm)
-
-
-def _use_own_transport(litellm: Any) -> None:
-    import httpx
-    from litellm.llms.custom_httpx.http_handler import get_default_headers, get_ssl_configuration
-
-    from agent.llm.transport import Transport
-
-    def connect(proxy: str | None) -> httpx.BaseTransport:
-        certificate = os.environ.get("SSL_CERTIFICATE")
-        return httpx.HTTPTransport(verify=get_ssl_configuration(), cert=certificate, proxy=proxy)
-
-    def new_client(*_: object) -> httpx.Client:
-        return httpx.Client(transport=transport, headers=get_default_headers(), follow_redirects=True)
-
-    transport = Transport(connect)
-    # The first serves the providers that litellm reaches through OpenAI's client. For the others it has no setting.
-    litellm.client_session = new_client()
-    litellm.HTTPHandler.create_client = new_client
-
-
-def _litellm() -> Any:
-    _importing().wait()
-    import litellm
-
-    return litellm
-
-
 @contextmanager
 def _explained(destination: Destination) -> Iterator[None]:
     try:
@@ -298,5 +243,7 @@ def _priced(usage: Any, model: str) -> Usage:
     cost, listing = getattr(usage, "cost", None), listing_of(model)
     if not cost:
         is_paid = bool(listing.input_price)
-        cost = sum(_litellm().cost_per_token(listing.name, usage_object=usage)) if is_paid else listing.input_price
+        cost = (
+            sum(loaded_litellm().cost_per_token(listing.name, usage_object=usage)) if is_paid else listing.input_price
+        )
     return Usage(usage.prompt_tokens, usage.completion_tokens, cost)

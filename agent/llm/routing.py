@@ -32,6 +32,8 @@ SPEAK_ANTHROPIC = {"anthropic", "azure_ai", "bedrock", "vertex_ai"}
 SERVE_CLAUDE = {*SPEAK_ANTHROPIC, "litellm_proxy", "openrouter"}
 # litellm gives every provider's thinking one name, so it is not a field as it came. Groq and others refuse it.
 WANT_REASONING = {*SELF_HOSTED, "deepseek", "fireworks_ai", "moonshot", "openai", "openrouter", "zai"}
+SERVE_OPEN_MODELS = {*SELF_HOSTED, "fireworks_ai", "openrouter"}
+OPENAI_HOST = "api.openai.com"
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,7 @@ def route_to(litellm: Any, settings: ModelSettings, window: int) -> Route:
         cache_marks=claude,
         wants_reasoning=provider in WANT_REASONING,
         demands_reasoning=provider == "deepseek",
+        may_open_think_tag=not claude and _serves_open_models(provider, base),
         signs_order=claude and provider in SPEAK_ANTHROPIC,
         replies_to_results=provider == "mistral" or "stral" in model.lower(),
         images_in_results=claude and provider in SPEAK_ANTHROPIC,
@@ -119,6 +122,14 @@ def options_with(litellm: Any, route: Route, tools: list[Json]) -> Json:
 
 def uses_responses_api(options: Json) -> bool:
     return "store" in options
+
+
+def _serves_open_models(provider: str, base: str | None) -> bool:
+    """The provider `openai` stands both for OpenAI and for any server that speaks its format."""
+    if provider != "openai":
+        return provider in SERVE_OPEN_MODELS
+    address = base or os.environ.get("OPENAI_BASE_URL") or os.environ.get("OPENAI_API_BASE") or OPENAI_HOST
+    return OPENAI_HOST not in address
 
 
 def _is_blind(provider: str, model: str) -> bool:

@@ -9,11 +9,11 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from importlib.resources import files
 from typing import Any
 
 from agent.llm.deltas import new_call
 from agent.llm.types import Call, Part, Prompt, Reply, Request, Result, ToolSpec
+from agent.prompts import prompt
 
 NAME_KEYS = ("name", "tool", "tool_name", "function", "action")
 ARGUMENT_KEYS = ("arguments", "parameters", "args", "params", "input", "action_input")
@@ -37,10 +37,9 @@ def in_text(request: Request) -> Request:
     """The same request with its tools, calls and results spelled out."""
     system = request.system
     if request.tools:
-        instructions = files("agent").joinpath("prompts/text_protocol.md").read_text(encoding="utf-8")
         listed = (f"- {t.name}: {t.description} Arguments: {_json(dict(t.parameters))}" for t in request.tools)
         # The instructions that change most often stay last.
-        system = (*system[:1], "\n".join((instructions, *listed)), *system[1:])
+        system = (*system[:1], "\n".join((prompt("text_protocol"), "", *listed)), *system[1:])
     return Request(system, tuple(_spelled_out(request.parts)))
 
 

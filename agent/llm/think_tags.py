@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from agent.events import Text, Thinking
 
 TAGS = {"<think>": "</think>", "<thinking>": "</thinking>", "<thought>": "</thought>", "[THINK]": "[/THINK]"}
-LONE_CLOSING_TAG = re.compile(r"</think>[ \t]*(\n\s*|\Z)")
+LONE_CLOSING_TAG = re.compile(r"(?<![ \t`])</think>[ \t]*(\n\s*|\Z)")
+"""After a space or a backtick, the tag is a word in a sentence."""
 
 
 class ThinkTagReader:

@@ -6,11 +6,13 @@ from hypothesis import strategies as st
 
 from agent.events import Text, Thinking, Usage
 from agent.llm.deltas import ReplyBuilder
+from agent.llm.loading import loaded_litellm
 from agent.llm.messages import Dialect, messages_of
+from agent.llm.routing import ModelSettings, route_to
 from agent.llm.types import Prompt, Request, Result, ToolSpec
 from memory.text.encoding import storable
 from tests.agent.llm.asking import HELLO, answered, ask, joined, model_at
-from tests.scripted import PIECE, Endpoint, Received, call, deltas, only_done, raw_call, say
+from tests.scripted import PIECE, Endpoint, Received, call, deltas, only_done, raw_call, say, think
 
 
 def drafted(*deltas):
@@ -123,6 +125,31 @@ def test_thinking_whose_tag_the_template_opened_is_not_the_answer(endpoint, text
     endpoint.script.extend([say("A guess.\n</think>\n\nIt is add."), say(quoted)])
     model = model_at(endpoint, text_tools=text_tools)
     assert [ask(model).text, ask(model).text] == ["It is add.", quoted]
+
+
+def test_an_answer_that_mentions_the_closing_tag_keeps_its_start(endpoint):
+    in_a_sentence, on_its_own_line = "Split it at </think>\nand keep the rest.", "The tag is:\n</think>\nSplit there."
+    endpoint.summary = None
+    endpoint.script.extend([say(in_a_sentence), think("Hm.") + say(on_its_own_line)])
+    model = model_at(endpoint)
+    assert [ask(model).text, ask(model).text] == [in_a_sentence, on_its_own_line]
+
+
+@pytest.mark.parametrize(
+    ("name", "base", "variable", "expected"),
+    [
+        ("openai/coder", None, "", False),
+        ("coder", "https://api.openai.com/v1", "", False),
+        ("openrouter/anthropic/claude-sonnet-4.5", None, "", False),
+        ("openai/coder", None, "http://127.0.0.1:9/v1", True),
+        ("coder", "http://127.0.0.1:9/v1", "", True),
+    ],
+)
+def test_only_a_server_of_open_models_may_leave_a_think_tag_unopened(monkeypatch, name, base, variable, expected):
+    monkeypatch.setenv("OPENAI_API_KEY", "key")
+    monkeypatch.setenv("OPENROUTER_API_KEY", "key")
+    monkeypatch.setenv("OPENAI_BASE_URL", variable)
+    assert route_to(loaded_litellm(), ModelSettings(name, base), 8000).dialect.may_open_think_tag == expected
 
 
 def test_usage_is_estimated_where_the_endpoint_gives_none(endpoint):

@@ -1,4 +1,4 @@
-"""What a turn reports as it goes. The REPL, `-p` and `--events` are three ways to show this one stream."""
+"""What a turn reports as it goes. The REPL, `mem -p` and `mem acp` all show this one stream."""
 
 from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass

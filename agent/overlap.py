@@ -6,20 +6,19 @@ the tools and the questions to the user stay where they are, and need no locks.
 
 import threading
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import TypeVar
 
-from agent.cancel import NEVER, CancelToken
+from agent.cancel import NEVER, POLL_SECONDS, CancelToken
 from agent.events import Event, Retrying, Stream, Text, ToolOutput
 from agent.llm.types import Model, Reply, Request
 
 Value = TypeVar("Value")
 AT_ONCE = 4
 """Providers limit how fast one key may ask."""
-POLL_SECONDS = 0.02
 PAUSE = ToolOutput("")
 """What a call yields when it has nothing to report, so that the others get their turn."""
 
@@ -44,6 +43,20 @@ def side_by_side(runs: Sequence[Generator[Event, None, Value]], at_once: int) ->
     return [values[number] for number in range(len(runs))]
 
 
+def in_background(work: Callable[[], Value]) -> Future[Value]:
+    """Start `work` in a thread that can be abandoned. An executor's threads would keep mem from exiting."""
+    outcome = Future[Value]()
+
+    def settle() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:  # noqa: BLE001 - whoever reads the future raises it
+            outcome.set_exception(error)
+
+    threading.Thread(target=settle, daemon=True).start()
+    return outcome
+
+
 @dataclass(frozen=True)
 class BackgroundModel:
     """A model that is asked in another thread. Its stream has empty text until the whole reply is there."""
@@ -59,19 +72,17 @@ class BackgroundModel:
         return self.model.window
 
     def stream(self, request: Request, cancel: CancelToken = NEVER) -> Generator[Event, None, Reply]:
-        reply, retries, abandon = Future[Reply](), deque[Event](), CancelToken()
+        retries, abandon = deque[Event](), CancelToken()
 
-        def ask() -> None:
-            try:
-                with Stream(self.model.stream(request, abandon)) as stream:
-                    retries.extend(event for event in stream if isinstance(event, Retrying))
-                reply.set_result(stream.value)
-            except BaseException as error:  # noqa: BLE001 - the reader raises it
-                reply.set_exception(error)
+        def ask() -> Reply:
+            with Stream(self.model.stream(request, abandon)) as stream:
+                retries.extend(event for event in stream if isinstance(event, Retrying))
+            return stream.value
 
-        threading.Thread(target=ask, daemon=True).start()
+        reply = in_background(ask)
         try:
-            while not wait([reply], POLL_SECONDS).done:
+            # The calls that run side by side wait in turn, so each takes a share of the usual interval.
+            while not wait([reply], POLL_SECONDS / AT_ONCE).done:
                 cancel.check()
                 yield retries.popleft() if retries else Text("")
             return reply.result()

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from agent.tool import ToolError
 from agent.tools.notes import todo
-from agent.workspace.undo import Undone, undo
-from memory import Kind, MemError, Origin, Role
+from agent.workspace.undo import Undone, tell_model, undo
+from memory import Kind, MemError, Role
 from memory.sessions.journal import Journal
 from memory.sessions.notes import TODO, Item, items_in
 from memory.types import Message
@@ -61,10 +61,10 @@ def _undo_since(journal: Journal, message: Message) -> list[Undone]:
                 log.discard(snapshot)
                 undone.append(Undone((), (), snapshot.session, uncovered=snapshot.uncovered))
     except MemError as error:
-        paths = ", ".join(dict.fromkeys(path for each in undone for path in (*each.restored, *each.removed)))
+        paths = list(dict.fromkeys(path for each in undone for path in (*each.restored, *each.removed)))
         if paths:
-            journal.add(Role.NOTE, f"The user undid your last changes to: {paths}", Origin.INFERRED)
-        done = f"Later changes to {paths} were undone, but the rest" if paths else "The files"
+            tell_model(journal, paths)
+        done = f"Later changes to {', '.join(paths)} were undone, but the rest" if paths else "The files"
         raise MemError(
             f"{done} can't be put back, so the conversation was not rewound. {error} "
             "You can still rewind without the files."

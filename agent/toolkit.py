@@ -61,7 +61,8 @@ class Toolkit:
         place = self.memory.place
         self.workspace = Workspace(place.root, place.home, self.permissions, self.journal.undo_log)
         self.workspace.readable = tuple(skill.path.parent for skill in self.extensions.skills)
-        self.workspace.run_commands_with(self.jobs, self.sandbox)
+        # Both outlast a session, so that a server keeps running through /new and /resume.
+        self.workspace.jobs, self.workspace.sandbox = self.jobs, self.sandbox
         self.dispatcher = Dispatcher(self.extensions.user_hooks, self.journal, self.workspace)
         self._foreign_tools: list[Tool] = []
 
@@ -70,7 +71,11 @@ class Toolkit:
         self.dispatcher.halts.clear()
 
     def gather_tools(self) -> None:
-        """A description that a server or the repository wrote is text that the user did not."""
+        """Collect the MCP servers' tools for this turn.
+
+        The model reads the descriptions of those tools, and of the repository's skills and subagents. The user did
+        not write them, so the session then counts as exposed to outside text.
+        """
         self._foreign_tools, added = self.extensions.more_tools(), self.extensions
         described = [*(skill.path for skill in added.skills), *(kind.path for kind in added.agents if kind.path)]
         if self._foreign_tools or any(path.is_relative_to(self.workspace.root) for path in described):

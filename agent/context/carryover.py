@@ -25,7 +25,7 @@ class Carryover:
     """The ids of what the model has in front of it."""
 
     def open_work(self) -> list[Hit]:
-        """An incognito session has notes of its own."""
+        """The open working notes and proposals. An incognito session has notes of its own."""
         return open_work(self.memory, self.journal.notes.open())
 
     def show_open_work(self) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from agent.context.front_matter import read_text, real, split
+from agent.context.front_matter import read_body, read_text, split
 from agent.context.markdown_files import definitions, text_field
 from agent.context.skills import NAME, Skill
 from memory.errors import InputError
@@ -65,16 +65,7 @@ def _command_of(path: Path, relative: Path) -> Command:
         raise InputError("it has no text")
     description = text_field(fields, "description") or body.partition("\n")[0].lstrip("# ")
     hint = one_line(text_field(fields, "argument-hint"), LONGEST_DESCRIPTION)
-    return Command(name, one_line(description, LONGEST_DESCRIPTION), path, partial(_body, path), hint)
-
-
-def _body(path: Path) -> str:
-    try:
-        if real(path) != path:
-            raise InputError("it has become a link")
-        return split(read_text(path))[1]
-    except InputError as error:
-        raise InputError(f"The command {path} can't be used: {error}.") from error
+    return Command(name, one_line(description, LONGEST_DESCRIPTION), path, partial(read_body, path, "command"), hint)
 
 
 def _value(arguments: str, variables: Mapping[str, object], blank: re.Match[str]) -> str:

@@ -32,6 +32,16 @@ def split(text: str) -> tuple[dict[str, object], str]:
     return {}, text.strip()
 
 
+def read_body(path: Path, kind: str) -> str:
+    """Read the text of a skill or a command again. `path` was real when it was found, and must still be."""
+    try:
+        if real(path) != path:
+            raise InputError("it has become a link")
+        return split(read_text(path))[1]
+    except InputError as error:
+        raise InputError(f"The {kind} {path} can't be used: {error}.") from error
+
+
 def real(path: Path) -> Path:
     """`Path.resolve` raises at a loop of links, in some versions of Python."""
     return Path(os.path.realpath(path))

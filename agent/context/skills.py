@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent.context.front_matter import read_text, real, split
+from agent.context.front_matter import read_body, read_text, real, split
 from memory.errors import InputError
 from memory.text.shorten import one_line
 from memory.types import Warn
@@ -32,12 +32,7 @@ class Skill:
 
     def text(self) -> str:
         """Its instructions as they are now, to be set beside the user's message."""
-        try:
-            if real(self.path) != self.path:
-                raise InputError("it has become a link")
-            body = split(read_text(self.path))[1]
-        except InputError as error:
-            raise InputError(f"The skill {self.path} can't be used: {error}.") from error
+        body = read_body(self.path, "skill")
         return f"# The skill {self.name}\nThe paths in it are relative to {self.path.parent}.\n\n{body}"
 
 
@@ -66,7 +61,7 @@ def discover(root: Path, home: Path, warn: Warn) -> list[Skill]:
 
 
 def listing(skills: Sequence[Skill]) -> str:
-    """A part of the instructions."""
+    """The part of the system message that names the skills on offer."""
     skills = [skill for skill in skills if skill.is_offered]
     if not skills:
         return ""

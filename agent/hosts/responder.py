@@ -20,7 +20,7 @@ class Responder:
         self._session.shorten_lock_wait()
 
     def answer(self, *, is_quiet: bool = False) -> Answer:
-        """`is_quiet`: at a start, leave core for the first prompt."""
+        """With `is_quiet`, a start gives the model nothing, and core comes with the first prompt."""
         match self._event.moment:
             case Moment.START:
                 return self._start(is_quiet)
@@ -54,7 +54,8 @@ class Responder:
     def _prompt(self) -> Answer:
         self._session.mark_active()
         work = []
-        if self._event.host is GEMINI:  # No start of its own brings the open work.
+        # Gemini CLI's start hook is quiet and does not run after a compaction, so the open work goes with a prompt.
+        if self._event.host is GEMINI:
             self._look_for_a_summary()
             work = self._open_work()
         text, known = self._event.prompt, self._session.in_view()

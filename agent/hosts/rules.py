@@ -12,7 +12,7 @@ LONGEST_REASON = 2000
 
 
 def refusal_of(call: HostCall, root: Path, cores: Iterable[str]) -> str:
-    """Empty if the call may go on."""
+    """The reason to refuse a call, or an empty string if it may go on."""
     rules = [rule for core in cores for rule in rules_in(core)]
     if not (broken := broken_by(rules, root, call.folder, call.command, call.edited)):
         return ""

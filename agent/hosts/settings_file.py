@@ -122,7 +122,7 @@ class SettingsFile:
 
 
 def table(document: Document, name: str) -> Document:
-    """It is added if it is missing."""
+    """The table under this key, which is added if it is missing."""
     is_toml = isinstance(document, tomlkit.TOMLDocument)
     found = document.setdefault(name, tomlkit.table(is_super_table=True) if is_toml else {})
     if not isinstance(found, MutableMapping):

@@ -1,4 +1,4 @@
-"""Adding mem's hooks and its MCP server to a host's user settings, taking them out, and checking them."""
+"""Adding mem's hooks and its MCP server to a host's user settings, reading them back, and taking them out."""
 
 import re
 import shlex
@@ -26,14 +26,14 @@ PASSED_ON = (
 class Wiring:
     host: Host
     program: Path
-    """mem's own, by its full path, since a host may have another PATH."""
+    """The full path of the `mem` program, since a host may have another PATH."""
     home: Path
-    """Where memory is."""
+    """The folder in which memory is kept."""
     environ: Mapping[str, str]
 
     @property
     def folder(self) -> Path:
-        """The host's own."""
+        """The folder of the host's user settings."""
         if self.host is GEMINI:
             return self._named("GEMINI_CLI_HOME", self._user_folder) / ".gemini"
         variable = "CODEX_HOME" if self.host is CODEX else "CLAUDE_CONFIG_DIR"
@@ -60,7 +60,7 @@ class Wiring:
         return self._changes(self._remove_hooks, self._remove_server, fixes_encoding=False)
 
     def hook_commands(self) -> dict[str, str]:
-        """Those of mem's that the host has, by event."""
+        """The commands of mem's hooks in the host's settings, by event."""
         hooks = self.hooks_file.read().get("hooks")
         events = hooks.items() if isinstance(hooks, dict) else ()
         return {event: own["command"] for event, groups in events for _, own in self._own_handlers(groups)}
@@ -81,7 +81,7 @@ class Wiring:
 
     @property
     def _variables(self) -> dict[str, str]:
-        """A host that is started from a desktop has not read the shell's profile."""
+        """The variables that mem's entries set, since a host started from a desktop reads no shell profile."""
         is_moved = self.environ.get("MEM_HOME") or self.environ.get("XDG_DATA_HOME")
         return {"MEM_HOME": str(self.home)} if is_moved else {}
 
@@ -119,7 +119,7 @@ class Wiring:
                 del document["hooks"]
 
     def _remove_from(self, groups: Any) -> bool:
-        """Whether there was a hook of mem's."""
+        """Remove mem's hooks from these groups, and return whether there were any."""
         own = list(self._own_handlers(groups))
         for group, handler in own:
             group["hooks"].remove(handler)
@@ -128,7 +128,7 @@ class Wiring:
         return bool(own)
 
     def _own_handlers(self, groups: object) -> Iterator[tuple[Document, Document]]:
-        """Each with its group."""
+        """Each of mem's hooks in these groups, as a pair of its group and itself."""
         own = re.compile(rf"(?:env )?(?:'?MEM_HOME=.* )?(?:'.*/mem'|(?:\S*/)?mem) hook {self.host.name}(?: --quiet)?")
         for group in _objects(groups):
             yield from (

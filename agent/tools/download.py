@@ -1,10 +1,9 @@
 """One HTTP request, bounded in size and time. It sends no cookie and no credentials, and follows no redirect."""
 
 import re
-import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -15,6 +14,7 @@ import httpx2
 
 from agent.cancel import POLL_SECONDS, CancelToken
 from agent.llm.transport import address_of, proxy_for
+from agent.overlap import in_background
 from agent.tool import ToolError
 from memory.text.shorten import one_line
 
@@ -48,16 +48,8 @@ class TimeLimit:
         self._cancel = cancel
 
     def run(self, work: Callable[[], Value]) -> Value:
-        """In a thread, since a socket's timeout bounds neither a name's look-up nor a server that drips bytes."""
-        outcome, deadline = Future[Value](), time.monotonic() + self._left
-
-        def settle() -> None:
-            try:
-                outcome.set_result(work())
-            except Exception as error:  # noqa: BLE001 - the caller raises it
-                outcome.set_exception(error)
-
-        threading.Thread(target=settle, daemon=True).start()
+        """Run `work` in a thread, since a socket's timeout bounds neither a DNS look-up nor a very slow server."""
+        outcome, deadline = in_background(work), time.monotonic() + self._left
         while not wait([outcome], POLL_SECONDS).done:
             self._cancel.check()
             if time.monotonic() > deadline:

@@ -86,7 +86,7 @@ def shell(
     if background:
         output = _job_output(text, number, status or "running", failed=bool(status) and failed)
     else:
-        summary = status or f"timed out after {timeout:g} s"
+        summary = status or f"timed out after {seconds:g} s"
         note = f"; what it started in the background goes on as job {number}" if number else ""
         output = Output(with_status(text, summary + note), summary, failed=failed)
     return replace(_with_hint(output) if sandbox else output, changed=changed)

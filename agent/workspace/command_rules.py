@@ -99,7 +99,7 @@ def _rule(words: list[str]) -> list[str]:
         return _wrapped(words, length)
     if name in programs.NEVER:
         return []
-    kept = _telling(name, words[length:])
+    kept = _significant_arguments(name, words[length:])
     # A rule is written to a file, so one that might hold a secret is not offered.
     is_plain = all(PLAIN_WORD.fullmatch(word) for word in kept) and not _may_hold_password(name, kept)
     return words[:length] + kept if is_plain else []
@@ -110,14 +110,14 @@ def _wrapped(words: list[str], length: int) -> list[str]:
     return words[:length] + inner if inner else []
 
 
-def _telling(name: str, arguments: list[str]) -> list[str]:
+def _significant_arguments(name: str, arguments: list[str]) -> list[str]:
     """The arguments that may change what the command does. Unless the program is known, every operand may."""
     if name in programs.ONLY_READ:
         return []
     is_known = name in programs.HARMLESS_OPTIONS
     harmless = programs.HARMLESS_OPTIONS.get(name, programs.ALWAYS_HARMLESS)
 
-    def is_telling_option(word: str) -> bool:
+    def is_significant(word: str) -> bool:
         option = word.partition("=")[0]
         is_harmless = option in harmless or all(f"-{letter}" in harmless for letter in option[1:] or "?")
         return word.startswith("-") and not is_harmless
@@ -126,7 +126,7 @@ def _telling(name: str, arguments: list[str]) -> list[str]:
     return [
         word
         for previous, word in pairwise(["", *arguments])
-        if (is_telling_option(word) if word.startswith("-") else not is_known or is_telling_option(previous))
+        if (is_significant(word) if word.startswith("-") else not is_known or is_significant(previous))
     ]
 
 

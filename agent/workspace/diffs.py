@@ -49,7 +49,7 @@ class _Readable(SequenceMatcher[str]):
         codes, at, new_at = list[Opcode](), 0, 0
         for change, following in pairwise([*changes, end]):
             first, last, new_first, new_last = change
-            # A line of the runs on either side is left between two changes.
+            # A change may slide over the unchanged lines around it, but one of them must stay between two changes.
             shifts = range(min(at + bool(codes) - first, 0), max(following[0] - last - (following is not end), 0) + 1)
             if first == last or new_first == new_last:
                 shift = _best_shift(*((new, new_first, new_last) if first == last else (old, first, last)), shifts)

@@ -32,7 +32,7 @@ def without_files(root: Path, known: set[str]) -> set[str]:
 
 
 def states(root: Path, names: Iterable[str]) -> dict[str, FileState]:
-    """Of those that are folders now."""
+    """The states of those names that are folders now."""
     found = {}
     for name in names:
         with suppress(OSError):

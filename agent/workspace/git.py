@@ -74,7 +74,7 @@ class Git:
         return {name: about.split()[2] for about, _, name in entries if about[0] == "H" and name not in changed}
 
     def blobs(self, ids: Iterable[str]) -> dict[str, bytes]:
-        """Those that are still there."""
+        """The blobs that git still has."""
         output = self._run("cat-file", "--batch", given="".join(f"{id}\n" for id in ids).encode())
         found, position = {}, 0
         while position < len(output):

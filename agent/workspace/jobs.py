@@ -1,11 +1,15 @@
 """Commands that go on in the background, through turns and interruptions, until they end or mem does."""
 
+import math
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Generator
+from pathlib import Path
 
-from agent.tool import ToolError
+from agent.cancel import NEVER
+from agent.events import ToolOutput
+from agent.tool import Output, ToolError
 from agent.workspace.process import ProcessGroup
-from agent.workspace.process_output import Transcript
+from agent.workspace.process_output import Transcript, with_status
 from memory.text.shorten import one_line
 
 
@@ -82,3 +86,17 @@ class Jobs:
             job.stop()
         for job in self._jobs:
             job.ended.wait()
+
+
+def run_for_user(command: str, cwd: Path) -> Generator[ToolOutput, None, Output]:
+    """Run the user's own command, with their whole environment and no time limit, and yield its output as it comes."""
+    group = ProcessGroup(command, cwd, env=None)
+    text = yield from group.follow(math.inf, NEVER)
+    status, note = str(group.status), ""
+    if group.lingers():
+        # A job keeps reading the pipe. This one is in no session's list, so the model can't read or stop it.
+        Jobs().adopt(command, group, clean_up=lambda: None)
+        note = "; what it started in the background runs until mem exits, and its output is dropped"
+    else:
+        group.end()
+    return Output(with_status(text, status + note), status, failed=group.shell.returncode != 0)

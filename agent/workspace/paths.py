@@ -49,10 +49,6 @@ class Workspace:
         self.jobs = Jobs()
         self.sandbox: Sandbox | None = None
 
-    def run_commands_with(self, jobs: Jobs, sandbox: Sandbox | None) -> None:
-        """Both outlast a session, so that a server keeps running through /new and /resume."""
-        self.jobs, self.sandbox, self.permissions.is_sandboxed = jobs, sandbox, sandbox is not None
-
     def begin_turn(self, cancel: CancelToken = NEVER) -> None:
         """What is changed from now on is undone together."""
         self.cancel = cancel

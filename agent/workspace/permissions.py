@@ -55,7 +55,7 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Rule:
+class Allowance:
     """Something that the user has always allowed: a command, a tool by its name, or fetching from a host."""
 
     text: str
@@ -73,7 +73,7 @@ class Permissions:
         """
         self.mode = mode
         self.modes = (mode,) if mode is Mode.NOTHING else tuple(dict.fromkeys((Mode.ASK, Mode.EDITS, Mode.PLAN, mode)))
-        """Those that the user can switch between. Only a flag puts another on offer."""
+        """The modes that the user can switch between. Allowing everything is one only if a flag chose it."""
         self.is_sandboxed = False
         """Commands and ordinary edits then need no asking, and only a person can allow what goes beyond them."""
         self.approved_call: str | None = None
@@ -138,11 +138,11 @@ class Permissions:
             if not self.is_sandboxed:
                 self.require_command(command)
             elif arguments.get("unsandboxed"):
-                self.insist(Question("Run a command outside the sandbox", command, is_diff=False, always=None))
+                self.always_ask(Question("Run a command outside the sandbox", command, is_diff=False, always=None))
         elif not tool.asks_with_diff and name not in self._tools:
             detail = json.dumps(arguments, indent=2, ensure_ascii=False, default=str)
             question = Question(f"Call {name}", detail, is_diff=False, always=f"{name}, until mem exits")
-            if self.require(question) is Choice.ALWAYS:
+            if self.ask_unless_allowed(question) is Choice.ALWAYS:
                 self._tools.add(name)
 
     def require_writable(self) -> None:
@@ -151,14 +151,14 @@ class Permissions:
         if self.mode is Mode.NOTHING:
             raise ToolError("Refused: this session is read-only. Tell the user what you would change or run instead.")
 
-    def require(self, question: Question, flag: str = "") -> Choice:
+    def ask_unless_allowed(self, question: Question, flag: str = "") -> Choice:
         """Return only if the user agrees, or has allowed everything."""
         mode = self._after_plan if self.mode is Mode.PLAN else self.mode
         if mode is Mode.ALL or self.approved_call == self._call_id:
             return Choice.ONCE
-        return self.insist(question, f"tell the user that {flag or self._yes} allows it")
+        return self.always_ask(question, f"tell the user that {flag or self._yes} allows it")
 
-    def insist(self, question: Question, advice: str = "tell the user") -> Choice:
+    def always_ask(self, question: Question, advice: str = "tell the user") -> Choice:
         """Return only if the user agrees, whatever they have allowed."""
         if self.ask is None:
             raise ToolError(
@@ -172,12 +172,13 @@ class Permissions:
         return answer.choice
 
     def require_outside_read(self, name: str) -> None:
-        self.require(Question("Read outside the repository", name, is_diff=False, always=None))
+        self.ask_unless_allowed(Question("Read outside the repository", name, is_diff=False, always=None))
 
     def require_host(self, host: str, detail: str) -> None:
         """A fetch changes nothing here, so plan mode and a read-only session ask too. Its URL can carry data out."""
         question = Question(f"Fetch a page from {host}", detail, is_diff=False, always=f"{host}, until mem exits")
-        if (rule := f"web_fetch {host}") not in self._hosts and self.require(question) is Choice.ALWAYS:
+        rule = f"web_fetch {host}"
+        if rule not in self._hosts and self.ask_unless_allowed(question) is Choice.ALWAYS:
             self._hosts.add(rule)
 
     def require_edit(self, title: str, diff: str, *, ordinary: bool) -> None:
@@ -185,11 +186,11 @@ class Permissions:
         self.require_writable()
         _refuse_new_marks(*diffs.added_and_removed(diff))
         if not ordinary:
-            require = self.insist if self.is_sandboxed else self.require
-            require(Question(title, diff, is_diff=True, always=None))
+            ask = self.always_ask if self.is_sandboxed else self.ask_unless_allowed
+            ask(Question(title, diff, is_diff=True, always=None))
         elif self.mode is Mode.ASK and not self.is_sandboxed:
             question = Question(title, diff, is_diff=True, always="edits in this repository, until mem exits")
-            if self.require(question, "--accept-edits") is Choice.ALWAYS:
+            if self.ask_unless_allowed(question, "--accept-edits") is Choice.ALWAYS:
                 self.mode = Mode.EDITS
 
     def require_command(self, command: str) -> None:
@@ -202,14 +203,15 @@ class Permissions:
         if needed is not None and not missing:
             return
         always = ", ".join(f"`{rule}`" for rule in missing) + " in this repository" if missing else None
-        if self.require(Question("Run a command", command, is_diff=False, always=always)) is Choice.ALWAYS and missing:
+        question = Question("Run a command", command, is_diff=False, always=always)
+        if self.ask_unless_allowed(question) is Choice.ALWAYS and missing:
             self._store(missing)
 
-    def rules(self) -> list[Rule]:
-        stored = [Rule(text, is_stored=True) for text in sorted(self._stored())]
-        return stored + [Rule(text, is_stored=False) for text in sorted(self._unsaved | self._tools | self._hosts)]
+    def rules(self) -> list[Allowance]:
+        stored = [Allowance(text, is_stored=True) for text in sorted(self._stored())]
+        return stored + [Allowance(text, is_stored=False) for text in sorted(self._unsaved | self._tools | self._hosts)]
 
-    def remove(self, rule: Rule) -> None:
+    def remove(self, rule: Allowance) -> None:
         if rule.is_stored and self._rules:
             _write_rules(self._rules, self._stored() - {rule.text})
         self._unsaved.discard(rule.text)

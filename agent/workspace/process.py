@@ -1,42 +1,23 @@
 """Running a shell command so that it can neither hang mem nor outlive it."""
 
-import math
 import os
 import selectors
 import shutil
 import signal
 import subprocess
-import threading
 import time
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from agent.cancel import NEVER, CancelToken
+from agent.cancel import POLL_SECONDS, CancelToken
 from agent.events import ToolOutput
-from agent.tool import Output
-from agent.workspace.process_output import Transcript, with_status
+from agent.workspace.process_output import Transcript
 from agent.workspace.watchdog import Watchdog, signal_group
 
-POLL_SECONDS = 0.05
 GRACE_SECONDS = 0.2
-"""To remove lock files after SIGTERM, and for the last output to arrive after the shell has exited."""
+"""How long a command has to clean up after SIGTERM, and its last output has to arrive after the shell exits."""
 CHUNK_BYTES = 65_536
-
-
-def run(
-    command: str, cwd: Path, timeout: float | None, env: Mapping[str, str] | None = None, cancel: CancelToken = NEVER
-) -> Generator[ToolOutput, None, Output]:
-    """Yield its output as it comes. What it leaves running lasts until mem exits, and nobody reads its output."""
-    group = ProcessGroup(command, cwd, env)
-    text = yield from group.follow(math.inf if timeout is None else timeout, cancel)
-    status, failed = group.status or f"timed out after {timeout:g} s", group.shell.returncode != 0
-    if not group.lingers():
-        group.end()
-        return Output(with_status(text, status), status, failed=failed)
-    threading.Thread(target=group.outwait, daemon=True).start()
-    note = "what it started in the background runs until mem exits, and its output is dropped"
-    return Output(with_status(text, f"{status}; {note}"), status, failed=failed)
 
 
 class ProcessGroup:
@@ -90,12 +71,6 @@ class ProcessGroup:
             yield self._read()
         yield from self._last_output()
 
-    def outwait(self) -> None:
-        # Unread, the pipe would fill and stall a server; closed, it would kill it.
-        for _ in self.rest():
-            pass
-        self.end()
-
     def lingers(self) -> bool:
         """Whether the shell has exited and left something running."""
         return self.status is not None and self.is_alive()
@@ -139,7 +114,7 @@ class ProcessGroup:
             yield data
 
     def _read(self) -> bytes:
-        """What comes within a moment."""
+        """The output that arrives within `POLL_SECONDS`, which may be none."""
         if self._is_open:
             with selectors.DefaultSelector() as selector:
                 selector.register(self._pipe, selectors.EVENT_READ)

@@ -20,6 +20,7 @@ from memory.text.encoding import decode, is_binary
 from memory.text.shorten import one_line
 
 NAMED_IN_A_REFUSAL = 5
+LONGEST_LIST = 500
 SET_ASIDE = ".before-undo"
 
 
@@ -65,7 +66,7 @@ def undo(undo_log: UndoLog) -> Undone:
         left = {name for name, state in wanted.items() if not state and _state(root, name)}
     except OSError as error:
         raise MemError(f"Could not undo: {error}. Fix that, then undo again.") from error
-    # A folder goes without saying if something in it is named.
+    # The result leaves out a folder if it lists something inside that folder.
     implied = folders.above([*wanted, *kept])
     named = [change for change in pending if change.path in wanted and change.path not in left]
     named = [change for change in named if change.touches_a_file or change.path not in implied]
@@ -82,16 +83,21 @@ def undo(undo_log: UndoLog) -> Undone:
 def undo_and_tell(memory: Memory, current: Journal | None = None) -> Undone:
     """Undo, and tell the model in the session whose changes they were. `current` is the session that is open here."""
     undone = undo(current.undo_log if current else memory.undo_log())
-    if not (undone.restored or undone.removed):
+    if not (paths := (*undone.restored, *undone.removed)):
         return undone
-    news = f"The user undid your last changes to: {one_line(', '.join((*undone.restored, *undone.removed)), 500)}"
     if current and current.id == undone.session:
-        current.add(Role.NOTE, news, Origin.INFERRED)
+        tell_model(current, paths)
     else:
         # A session that is open elsewhere finds out when it next edits one of the files.
         with suppress(InputError), closing(memory.journal(undone.session)) as journal:
-            journal.add(Role.NOTE, news, Origin.INFERRED)
+            tell_model(journal, paths)
     return undone
+
+
+def tell_model(journal: Journal, paths: Sequence[str]) -> None:
+    """Leave a note in the session that the changes to these files were undone."""
+    names = one_line(", ".join(paths), LONGEST_LIST)
+    journal.add(Role.NOTE, f"The user undid your last changes to: {names}", Origin.INFERRED)
 
 
 def changes(undo_log: UndoLog) -> str:

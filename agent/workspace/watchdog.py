@@ -29,7 +29,7 @@ class Watchdog:
 
 
 def signal_group(group: int, number: int) -> bool:
-    """False if none of it is left."""
+    """Signal a process group, and return False if none of its processes is left."""
     try:
         os.killpg(group, number)
     except (ProcessLookupError, PermissionError):

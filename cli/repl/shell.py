@@ -2,7 +2,7 @@
 
 from agent.context.builder import RESULT_CHARACTERS
 from agent.events import Stream
-from agent.workspace import process
+from agent.workspace.jobs import run_for_user
 from cli.bootstrap import working_folder
 from cli.ui.console import safe, say, warn
 from memory import Origin, Role
@@ -12,7 +12,7 @@ from memory.sessions.journal import Journal
 def run(command: str, journal: Journal) -> None:
     printed = ""
     try:
-        with Stream(process.run(command, working_folder(), timeout=None)) as running:
+        with Stream(run_for_user(command, working_folder())) as running:
             for event in running:
                 printed = (printed + event.text)[-RESULT_CHARACTERS:]
                 print(safe(event.text), end="", flush=True)

@@ -71,7 +71,7 @@ class CallHooks(LoopHooks):
                 permissions.require_writable()
             title = f"A hook asks about this {call.name} call" + (f": {asking.reason}" if asking.reason else "")
             detail = str(call.arguments["command"]) if set(call.arguments) == {"command"} else _json(call, indent=2)
-            permissions.insist(Question(title, detail, is_diff=False, always=None, call_id=call.id))
+            permissions.always_ask(Question(title, detail, is_diff=False, always=None, call_id=call.id))
         permissions.approved_call = call.id if any(it.permission for it in verdicts) else None
 
     def _report(self, call: Call, output: Output) -> None:

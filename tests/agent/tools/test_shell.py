@@ -7,7 +7,7 @@ import pytest
 
 from agent.tool import ToolError
 from agent.tools.shell import shell
-from agent.workspace import process
+from agent.workspace.jobs import run_for_user
 from agent.workspace.undo import undo
 from tests.repos import git
 from tests.workspaces import drain, new_workspace, run
@@ -72,6 +72,11 @@ def test_a_timeout_ends_the_whole_group(workspace, all_ended, start):
     assert all_ended()
 
 
+def test_a_timeout_above_the_limit_is_reported_as_the_limit(workspace, monkeypatch):
+    monkeypatch.setattr("agent.tools.shell.LONGEST_SECONDS", 0.2)
+    assert run(workspace, "sleep 90", timeout=9999).summary == "timed out after 0.2 s"
+
+
 @pytest.mark.parametrize("interrupt", [False, True])
 def test_stopping_ends_the_group_and_what_it_changed_can_be_undone(workspace, all_ended, interrupt):
     running = shell(workspace, f"{HOLD}rm calc.py; sleep 90 & printf ready; wait")
@@ -93,14 +98,14 @@ def test_a_background_child_lives_on_without_holding_up_the_call(workspace, repo
 
 
 def test_a_background_child_that_floods_does_not_hold_up_the_call(repo):
-    assert drain(process.run("yes & echo $! >pid", repo, 30))[1].summary == "exit 0"
+    assert drain(run_for_user("yes & echo $! >pid", repo))[1].summary == "exit 0"
     os.kill(int((repo / "pid").read_text()), 9)
 
 
 def test_nothing_outlives_a_killed_mem(repo, all_ended):
     code = (
-        "import os, pathlib, sys; from agent.workspace.process import run\n"
-        "list(run(sys.argv[1], pathlib.Path(sys.argv[2]), None)); os.kill(os.getpid(), 9)"
+        "import os, pathlib, sys; from agent.workspace.jobs import run_for_user\n"
+        "list(run_for_user(sys.argv[1], pathlib.Path(sys.argv[2]))); os.kill(os.getpid(), 9)"
     )
     assert subprocess.run([sys.executable, "-c", code, f"{HOLD}sleep 90 &", repo], check=False).returncode == -9
     assert all_ended()

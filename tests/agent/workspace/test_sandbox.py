@@ -38,7 +38,8 @@ def sandboxed(db, monkeypatch):
                 sandbox = stack.enter_context(closing(Sandbox(root, workspace.home)))
             except UnavailableError as error:
                 missing(str(error))
-            workspace.run_commands_with(stack.enter_context(closing(Jobs())), sandbox)
+            workspace.jobs, workspace.sandbox = stack.enter_context(closing(Jobs())), sandbox
+            workspace.permissions.is_sandboxed = True
             return workspace
 
         yield sandboxed

@@ -11,6 +11,8 @@ from memory.types import Hit, Kind
 def newest_first(stores: Stores, kinds: Sequence[Kind], *, all_repos: bool = False) -> list[Hit]:
     statuses = StatusResolver(stores)
     found = (
-        (store, entry) for store in stores.within_reach(all_repos) for entry in entries.of_kind(store.db, kinds, newest_first=True)
+        (store, entry)
+        for store in stores.within_reach(all_repos)
+        for entry in entries.of_kind(store.db, kinds, newest_first=True)
     )
     return sorted((statuses.hit(store, entry) for store, entry in found), key=lambda hit: hit.time, reverse=True)

@@ -75,7 +75,9 @@ def finish_interrupted(stores: Stores) -> None:
 def _target_of(fields: dict[str, Any]) -> Target:
     if fields == asdict(NO_TARGET):
         return NO_TARGET
-    return Target(**fields | {"before": fields["before"] and datetime.fromisoformat(fields["before"])})
+    if fields["before"]:
+        fields["before"] = datetime.fromisoformat(fields["before"])
+    return Target(**fields)
 
 
 def _remove_rows(stores: Stores, target: Target, remainders: Sequence[Remainder] = ()) -> Plan:

@@ -43,7 +43,7 @@ def _run(launch: Launch, opened: Opened, typed: str, as_json: bool, as_events: b
     with closing(Assistant(memory, launch, working_folder(), partial(models_of, opened.settings), warn)) as assistant:
         _ = assistant.servers
         preload()
-        memory.warm()
+        memory.warm(is_short_run=True)
         piped = _piped_input()
         if not (typed or piped):
             raise InputError("There is nothing to answer. Give -p a message, pipe one in, or run mem in a terminal.")

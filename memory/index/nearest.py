@@ -6,20 +6,17 @@ The scan serves a process that has not started Chroma, and whatever Chroma lacks
 import heapq
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import islice
 
 import numpy
 
 from memory.errors import StoreError
 from memory.index.chroma import segments
 from memory.index.chroma.worker import WORKER, ChromaError, ChromaUnavailableError
-from memory.store import candidates, vectors
+from memory.store import candidates, scans, vectors
 from memory.store.candidates import Filter
 from memory.store.database import Database
 from memory.store.vectors import Segment
 from memory.types import Warn
-
-SCANNED_AT_ONCE = 512
 
 Cosines = dict[int, float]
 """By passage."""
@@ -28,7 +25,7 @@ Answers = dict[Segment, Cosines]
 
 def nearest(db: Database, vector: bytes, count: int, wanted: Filter, warn: Warn) -> list[int]:
     # The unarchived come first, so that a vector that is archived meanwhile is seen twice and not missed.
-    found = _scan(vector, candidates.unarchived_vectors(db, wanted), count)
+    found = _scan(vector, scans.unarchived(db, wanted), count)
     stored = vectors.segments(db)
     answers: Answers = {}
     try:
@@ -38,7 +35,7 @@ def nearest(db: Database, vector: bytes, count: int, wanted: Filter, warn: Warn)
         warn(f"Chroma can't be started ({error}), so vectors are scanned instead. Reinstall mem to fix that.")
     served = _filtered(db, answers, count, wanted)
     if rest := [segment.seq for segment in stored if segment not in served]:
-        found |= _scan(vector, candidates.vectors_in(db, rest, wanted), count)
+        found |= _scan(vector, scans.archived(db, rest, wanted), count)
     for segment, near in answers.items():
         found |= served.get(segment, {})
         if not near and segment in vectors.segments(db):
@@ -78,15 +75,15 @@ def _best(cosines: Cosines, count: int) -> list[int]:
     return heapq.nlargest(count, cosines, key=lambda passage: (cosines[passage], passage))
 
 
-def _scan(vector: bytes, others: Iterable[tuple[int, bytes]], count: int) -> Cosines:
+def _scan(vector: bytes, batches: Iterable[scans.Batch], count: int) -> Cosines:
     """The nearest `count` of them."""
-    query, rows = numpy.frombuffer(vector, "<f4"), iter(others)
+    query = numpy.frombuffer(vector, "<f4")
     passages: list[int] = []
-    batches = [numpy.empty(0, "<f4")]
-    while batch := dict(islice(rows, SCANNED_AT_ONCE)):
-        matrix = numpy.frombuffer(b"".join(batch.values()), "<f4").reshape(len(batch), -1)
-        passages += batch
+    parts = [numpy.empty(0, "<f4")]
+    for batch in batches:
+        matrix = numpy.frombuffer(batch.vectors, "<f4").reshape(len(batch.passages), -1)
+        passages += batch.passages
         # A matrix product would wait for its threads, and round a row by its place in the batch.
-        batches.append(numpy.einsum("ij,j->i", matrix, query))
-    cosines = numpy.concatenate(batches)
+        parts.append(numpy.einsum("ij,j->i", matrix, query))
+    cosines = numpy.concatenate(parts)
     return {passages[row]: float(cosines[row]) for row in numpy.lexsort((numpy.array(passages), cosines))[-count:]}

@@ -1,6 +1,6 @@
-"""What a search reads: the passages that hold a term, the vectors to scan, and what was said around a message."""
+"""What a search reads: the passages that hold a term, and what was said around a message."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -15,7 +15,7 @@ OPENING = 8
 HEAT_DAYS = 30
 """After this long unused, an entry has half its heat."""
 
-_WITH_ENTRY = "CROSS JOIN passages ON passages.seq = {} CROSS JOIN entries ON entries.seq = passages.entry"
+WITH_ENTRY = "CROSS JOIN passages ON passages.seq = {} CROSS JOIN entries ON entries.seq = passages.entry"
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def best_matches(db: Database, terms: Iterable[str], wanted: Filter, limit: int)
             SELECT rowid AS passage, bm25(keywords) AS rank FROM keywords WHERE keywords MATCH ?
         ),
         best AS (
-            SELECT passage, min(rank) AS rank, kind, role FROM matches {_WITH_ENTRY.format("passage")}
+            SELECT passage, min(rank) AS rank, kind, role FROM matches {WITH_ENTRY.format("passage")}
             WHERE {condition} GROUP BY entry
         )
         SELECT passage FROM (
@@ -90,30 +90,8 @@ def bm25(db: Database, term: str, passages: Iterable[int]) -> dict[int, float]:
 
 def passing(db: Database, passages: Iterable[int], wanted: Filter) -> list[int]:
     condition, values = wanted.condition()
-    sql = f"SELECT value FROM json_each(?) {_WITH_ENTRY.format('value')} WHERE {condition}"
+    sql = f"SELECT value FROM json_each(?) {WITH_ENTRY.format('value')} WHERE {condition}"
     return db.column(sql, listed(passages), *values)
-
-
-def unarchived_vectors(db: Database, wanted: Filter) -> Iterator[tuple[int, bytes]]:
-    condition, values = wanted.condition()
-    join = _WITH_ENTRY.format("passage") if wanted != Filter() else ""
-    sql = f"SELECT passage, vector FROM vectors {join} WHERE segment IS NULL AND {condition} AND vector IS NOT NULL"
-    return ((row[0], row[1]) for row in db.stream(sql, *values))
-
-
-def vectors_in(db: Database, segments: Iterable[int], wanted: Filter) -> Iterator[tuple[int, bytes]]:
-    """A real filter is quicker from the entries. Without one, reading the table in order takes a third of the time."""
-    if wanted == Filter(exclude=wanted.exclude):
-        excluded = f"SELECT passages.seq FROM entries CROSS JOIN passages ON entry = entries.seq WHERE id {AMONG}"
-        sql = f"SELECT passage, vector FROM vectors WHERE passage NOT IN ({excluded})"
-        values: list[object] = [listed(wanted.exclude)]
-    else:
-        condition, values = wanted.condition()
-        sql = f"""
-            SELECT passage, vector FROM entries CROSS JOIN passages ON entry = entries.seq
-            CROSS JOIN vectors ON passage = passages.seq WHERE {condition}
-        """
-    return ((row[0], row[1]) for row in db.stream(f"{sql} AND +segment {AMONG}", *values, listed(segments)))
 
 
 def neighbours(db: Database, entries: Iterable[int]) -> dict[int, tuple[int | None, int | None]]:

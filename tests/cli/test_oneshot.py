@@ -3,6 +3,7 @@ import socket
 
 import pytest
 
+from memory.index.chroma.worker import WORKER
 from tests.repos import CALC
 from tests.scripted import call, cut, fail, say
 
@@ -31,6 +32,15 @@ def test_a_session_is_archived_in_chroma_and_found_by_meaning(mem):
     assert (best["text"][:14], best["kind"], best["origin"]) == ("Our automobile", "message", "user")
     assert best["session"] == mem.json("sessions")[-1]["id"]
     assert list(mem.home.rglob("chroma.sqlite3"))
+
+
+def test_a_turn_whose_vectors_can_wait_does_not_start_chroma(mem, monkeypatch):
+    mem.turn("Our automobile fleet is serviced every spring.", say())
+    monkeypatch.setattr("memory.index.index.WAITING_SHARE", 10)
+    monkeypatch.setattr(WORKER, "started", False)
+    (request,) = mem.turn("When is the automobile fleet serviced?", say())
+    assert "every spring" in request.text
+    assert not WORKER.started
 
 
 def test_the_first_request_is_small(mem):

@@ -12,7 +12,7 @@ from memory.index.chroma.worker import WORKER, Worker
 from memory.index.nearest import nearest
 from memory.recall.ranking import search
 from memory.recall.request import Search
-from memory.store import vectors
+from memory.store import scans, vectors
 from memory.store.candidates import Filter
 from memory.types import Kind, Mode
 from tests.memory.index.stores import EMBEDDER, fail, put
@@ -212,3 +212,18 @@ def test_a_scan_of_archived_vectors_leaves_out_what_is_excluded(index, monkeypat
     query = Search("when do cars get maintenance?", mode=Mode.VECTOR)
     first, *rest = (hit.id for hit in search([index], query))
     assert {hit.id for hit in search([index], replace(query, exclude=frozenset({first})))} == set(rest)
+
+
+@pytest.mark.parametrize("batch_size", [1, 2, 3, 100])
+@pytest.mark.parametrize("can_join", sorted({False, scans.CAN_JOIN_BLOBS}))
+def test_a_scan_reads_each_vector_whole_and_once(index, monkeypatch, batch_size, can_join):
+    index.archive()
+    monkeypatch.setattr(scans, "BATCH_SIZE", batch_size)
+    monkeypatch.setattr(scans, "CAN_JOIN_BLOBS", can_join)
+    with index.db.transaction():
+        index.db.rows("UPDATE vectors SET vector = ? WHERE passage = 1", b"\0\xff\xc3\0" * 384)
+    for segment in vectors.segments(index.db):
+        stored = dict(index.db.rows("SELECT passage, vector FROM vectors WHERE segment = ?", segment.seq))
+        batches = list(scans.archived(index.db, [segment.seq], Filter()))
+        assert sorted(passage for batch in batches for passage in batch.passages) == sorted(stored)
+        assert all(batch.vectors == b"".join(map(stored.get, batch.passages)) for batch in batches)

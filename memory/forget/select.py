@@ -65,8 +65,10 @@ def _select(stores: Stores, plan: Plan) -> None:
         for part in plan.stores:
             select_phrase(part, target.phrase or "", plan.pattern)
         select_core_item(plan, target.phrase or "")
+        _select_attached_images(plan)
     elif target.id is not None:
         select_id(plan, target.id)
+        _select_attached_images(plan)
     elif target.session is not None:
         select_session(plan, target.session)
     elif target.before or target.everything:
@@ -131,6 +133,13 @@ def select_id(plan: Plan, id: str) -> None:
             derived.name(plan, item.hit.text, item.written.write.sources)
             return
     raise InputError(f"No memory has the id {id}. `mem recall` shows ids; to erase it as text, add --substring.")
+
+
+def _select_attached_images(plan: Plan) -> None:
+    """They are entries of their own, but to the user they are part of the message, and may show what it says."""
+    for part in plan.stores:
+        for id in [id for id, cut in part.cuts.items() if cut.entry.role is Role.USER]:
+            _cut_all(part, erasure.images_attached_to(part.store.db, id))
 
 
 def select_session(plan: Plan, session: str) -> None:

@@ -7,7 +7,7 @@ from datetime import datetime
 from memory.store import entries
 from memory.store.database import AMONG, Database, listed
 from memory.system.clock import stamp
-from memory.types import Entry, Source
+from memory.types import Entry, Role, Source
 
 Matches = Callable[[str], object]
 
@@ -92,6 +92,18 @@ def entries_before(db: Database, time: datetime | None) -> list[Entry]:
 
 def entries_in(db: Database, sessions: Iterable[str]) -> list[Entry]:
     return entries.where(db, f"session {AMONG}", listed(sessions))
+
+
+def images_attached_to(db: Database, id: str) -> list[Entry]:
+    """What a user attaches is stored right after their message, with at most some notes in between."""
+    attached = """
+        SELECT later.seq FROM entries AS asked JOIN entries AS later
+        ON later.session = asked.session AND later.seq > asked.seq AND later.seq < coalesce((
+            SELECT min(seq) FROM entries WHERE session = asked.session AND seq > asked.seq AND role NOT IN (?2, ?3)
+        ), later.seq + 1)
+        WHERE asked.id = ?1 AND EXISTS (SELECT 1 FROM images WHERE entry = later.seq)
+    """
+    return entries.where(db, f"seq IN ({attached})", id, Role.ATTACHMENT, Role.NOTE)
 
 
 def unsearchable_in(db: Database, sessions: Iterable[str]) -> list[Entry]:

@@ -138,6 +138,19 @@ def test_an_open_session_stops_sending_a_forgotten_image(memory, repo, start):
     assert talk.turn("again")[0].images == []
 
 
+@pytest.mark.parametrize("named", ["phrase", "id"])
+def test_forgetting_a_message_takes_the_images_attached_to_it_and_no_others(memory, repo, start, named):
+    (repo / "other.png").write_bytes(saved(PIL.Image.new("RGB", (7, 7))))
+    talk = start()
+    talk.turn("See the wombat account.", attachments=list(mentioned("@calc.py @shot.png", repo, repo, pytest.fail)))
+    talk.turn("And this.", attachments=list(mentioned("@other.png", repo, repo, pytest.fail)))
+    id = memory.recall("wombat")[0].id
+    assert memory.forget(Target(**{named: {"phrase": "wombat", "id": id}[named]})).verified
+    (request,) = talk.turn("again")
+    assert [opened(image).size for image in request.images] == [(7, 7)]
+    assert "return a - b" in text_of(request)
+
+
 def test_an_incognito_session_sees_an_image_and_stores_none(memory, home):
     look(memory, incognito=True)
     assert not is_on_disk(home)

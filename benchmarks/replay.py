@@ -16,10 +16,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
-import litellm
-
 from agent.cancel import NEVER, CancelToken
 from agent.events import Effect, Event, Usage
+from agent.llm.loading import loaded_litellm
 from agent.llm.types import Call, ModelError, Reply, Request, Result, TooLongError, ToolSpec
 from agent.session import CodingSession
 from agent.tool import Output, Tool
@@ -36,7 +35,7 @@ TOKENS_PER_MESSAGE = 4
 
 @lru_cache(maxsize=1000)
 def tokens_in(text: str) -> int:
-    return len(litellm.encode("gpt-4", text))
+    return len(loaded_litellm().encode("gpt-4", text))
 
 
 @dataclass

@@ -39,6 +39,8 @@ def periods_in(query: str, today: date) -> tuple[list[Period], str]:
     A year on its own is left in it, since "in 2000 rows" can't be told from "in 2000".
     """
     periods: list[Period] = []
+    if not any(cue in query.lower() for cue in _CUES):
+        return periods, query
     for pattern, read in _FORMS:
         for match in re.finditer(rf"(?<![\w./-])(?:{pattern})(?![\w/-]|\.\w)", query, re.IGNORECASE | re.ASCII):
             parts = {name: text.lower() for name, text in match.groupdict().items() if text}
@@ -116,6 +118,8 @@ _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _COUNT = rf"(?P<count>\d\d?|{'|'.join(NUMBERS)})"
 _PART_OF_YEAR = "(?:spring|summer|autumn|fall|winter|start|beginning|middle|end|half|quarter)"
 _UNIT = r"(?P<unit>day|week|month|year)s?"
+_CUES = (*"0123456789", *(name[:3] for name in MONTHS), "day", "week", "month", "year", "morning", "night")
+"""Every form has one of these. Most queries have none, and are spared compiling the forms."""
 # Longer forms come first. A bare month or year needs a preposition: "may" is also a verb, and 2048 a size.
 _FORMS: tuple[tuple[str, Callable[[dict[str, str], date], list[Period]]], ...] = (
     (rf"{_YEAR}-(?P<month>\d\d)(?:-(?P<day>\d\d))?", _calendar),

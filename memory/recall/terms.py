@@ -13,12 +13,12 @@ from memory.types import Span
 _WORD = rf"(?P<unspaced>[{UNSPACED}]{{2,}})|[{UNSPACED}]|{LETTER}+"
 _ASCII_WORD = r"[A-Za-z0-9]+"
 _SPACED_WORD = rf"(?:[^\W_]|[{MARKS}])+"
+_INFLECTED = r"[^\W\d\x00-\u036f]{5,}"
+"""A word of an alphabet such as the Russian or the Greek, whose endings FTS5's English stemmer leaves on."""
 _JOINED = re.compile(r"(?<![A-Za-z\d])[A-Za-z\d]++(?:[_./-]++[A-Za-z\d]++)+")
 
 _CODE_NAME = re.compile(r"[a-z][A-Z]|[A-Za-z]\d|\w_+[A-Za-z\d]|[A-Za-z\d]{2}[./][A-Za-z]")
 _OTHER_NAME = re.compile(r"`[^`]+`|(?<![\w-])--[a-z]|\w\(|\d\d|\b[A-Z]{3}|(?<=\w )[A-Z][a-z]")
-_INFLECTED = re.compile(r"[^\W\d\x00-\u036f]{5,}")
-"""A word of an alphabet such as the Russian or the Greek, whose endings FTS5's English stemmer leaves on."""
 SHORTEST_STEM = 4
 ENDING = 2
 
@@ -58,7 +58,7 @@ def has_name(text: str) -> bool:
 
 def in_any_form(word: str) -> str:
     """What to look a word up by: itself, or its beginning and a star."""
-    if word.isascii() or not _INFLECTED.fullmatch(word):
+    if word.isascii() or not re.fullmatch(_INFLECTED, word):
         return word
     return f"{word[: max(len(word) - ENDING, SHORTEST_STEM)]}*"
 

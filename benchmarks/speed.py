@@ -22,6 +22,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import cycle, pairwise
 from pathlib import Path
 from queue import SimpleQueue
@@ -64,10 +65,10 @@ class Bench:
         self.environment |= {"LITELLM_OFFLINE_MODE": "true", "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
         self.environment |= {"ORT_DISABLE_TELEMETRY": "1", "PROMPT_TOOLKIT_NO_CPR": "1"}
 
-    def run(self, *command: str | Path) -> Cost:
+    def run(self, *command: str | Path, stdin: int = subprocess.DEVNULL) -> Cost:
         """The memory is that of the largest process, not the sum with Chroma's."""
         started = time.perf_counter()
-        process = self._start(command, subprocess.DEVNULL)
+        process = self._start(command, stdin, subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
         if status:
             raise SystemExit(f"{command} failed:\n{(self.folder / 'errors').read_text()}")
@@ -77,10 +78,17 @@ class Bench:
         self.endpoint.script.append(say())
         return self.run(MEM, "-p", QUERY)
 
+    def hook(self, name: str, **fields: object) -> Cost:
+        """One event from Claude Code. Its session is new, since a hook shows nothing twice in one."""
+        event = {"hook_event_name": name, "session_id": str(time.time_ns()), "cwd": str(self.folder / "work"), **fields}
+        (self.folder / "event.json").write_text(json.dumps(event))
+        with (self.folder / "event.json").open() as file:
+            return self.run(MEM, "hook", "claude", stdin=file.fileno())
+
     def until_the_prompt(self) -> Cost:
         ours, theirs = pty.openpty()
         started, screen = time.perf_counter(), b""
-        with self._start([MEM], theirs):
+        with self._start([MEM], theirs, theirs):
             os.close(theirs)
             while SHOWN_PROMPT not in screen:
                 screen += os.read(ours, 4096)
@@ -111,7 +119,7 @@ class Bench:
             started = send(next(waiting))
             return Cost(arrivals.get(timeout=PATIENCE_SECONDS) - started)
 
-        with self._start(command, theirs):
+        with self._start(command, theirs, theirs):
             os.close(theirs)
             threading.Thread(target=drain, args=(ours,), daemon=True).start()
             try:
@@ -125,20 +133,21 @@ class Bench:
 
     def steps(self) -> list[float]:
         """The time from each step of one long turn to the next, in a window of 32,768 tokens."""
-        (self.folder / "work/notes.txt").write_text("A line of notes.\n" * 30)
-        self.endpoint.script = deque([*[call("read_file", path="notes.txt")] * STEPS, say()])
+        # Each step reads another file, since a turn that only repeats itself is ended.
+        names = [f"notes-{number}.txt" for number in range(STEPS)]
+        for name in names:
+            (self.folder / "work" / name).write_text(f"A line of {name}.\n" * 30)
+        self.endpoint.script = deque([*(call("read_file", path=name) for name in names), say()])
         command = [MEM, "-p", "Read the notes.", "--events", "--max-steps", str(STEPS + 1)]
         options = {"cwd": self.folder / "work", "env": self.environment, "stdin": subprocess.DEVNULL}
         with subprocess.Popen(command, stdout=subprocess.PIPE, **options) as process:  # type: ignore[call-overload]
             times = [time.perf_counter() for line in process.stdout if json.loads(line)["type"] == "replied"]
         return [later - earlier for earlier, later in pairwise(times)]
 
-    def _start(self, command: Sequence[str | Path], terminal: int) -> "subprocess.Popen[bytes]":
+    def _start(self, command: Sequence[str | Path], stdin: int, stdout: int) -> "subprocess.Popen[bytes]":
         with (self.folder / "errors").open("wb") as errors:
             folder, environment = self.folder / "work", self.environment
-            return subprocess.Popen(
-                command, cwd=folder, env=environment, stdin=terminal, stdout=terminal, stderr=errors
-            )
+            return subprocess.Popen(command, cwd=folder, env=environment, stdin=stdin, stdout=stdout, stderr=errors)
 
 
 def drain(terminal: int) -> None:
@@ -215,6 +224,10 @@ def measure(
         "cold recall / a plain Chroma query",
         *versus(lambda: bench.run(MEM, "recall", QUERY), *PLAIN, "ask", chroma, QUERY),
     )
+    on_prompt = partial(bench.hook, "UserPromptSubmit", prompt=QUERY)
+    yield "a prompt's hook / the same", *versus(on_prompt, *PLAIN, "ask", chroma, QUERY)
+    on_call = partial(bench.hook, "PreToolUse", tool_name="Bash", tool_input={"command": "ls"})
+    yield "a call's hook / importing typer and rich", *versus(on_call, *python, LIBRARIES)
     turn, bare = in_turns(bench.turn, lambda: bench.run(*PLAIN, "call", bench.endpoint.url))
     yield "a turn / a bare litellm call", turn.seconds, bare.seconds
     yield "its peak memory, MiB / the same", turn.mebibytes, bare.mebibytes

@@ -138,8 +138,8 @@ def select_id(plan: Plan, id: str) -> None:
 def _select_attached_images(plan: Plan) -> None:
     """They are entries of their own, but to the user they are part of the message, and may show what it says."""
     for part in plan.stores:
-        for id in [id for id, cut in part.cuts.items() if cut.entry.role is Role.USER]:
-            _cut_all(part, erasure.images_attached_to(part.store.db, id))
+        messages = [id for id, cut in part.cuts.items() if cut.entry.role is Role.USER]
+        _cut_all(part, erasure.images_attached_to(part.store.db, messages))
 
 
 def select_session(plan: Plan, session: str) -> None:

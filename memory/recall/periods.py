@@ -39,7 +39,8 @@ def periods_in(query: str, today: date) -> tuple[list[Period], str]:
     A year on its own is left in it, since "in 2000 rows" can't be told from "in 2000".
     """
     periods: list[Period] = []
-    if not any(cue in query.lower() for cue in _CUES):
+    lowered = query.lower()
+    if not any(cue in lowered for cue in _CUES):
         return periods, query
     for pattern, read in _FORMS:
         for match in re.finditer(rf"(?<![\w./-])(?:{pattern})(?![\w/-]|\.\w)", query, re.IGNORECASE | re.ASCII):

@@ -94,16 +94,14 @@ def entries_in(db: Database, sessions: Iterable[str]) -> list[Entry]:
     return entries.where(db, f"session {AMONG}", listed(sessions))
 
 
-def images_attached_to(db: Database, id: str) -> list[Entry]:
+def images_attached_to(db: Database, ids: Iterable[str]) -> list[Entry]:
     """What a user attaches is stored right after their message, with at most some notes in between."""
-    attached = """
-        SELECT later.seq FROM entries AS asked JOIN entries AS later
-        ON later.session = asked.session AND later.seq > asked.seq AND later.seq < coalesce((
-            SELECT min(seq) FROM entries WHERE session = asked.session AND seq > asked.seq AND role NOT IN (?2, ?3)
-        ), later.seq + 1)
-        WHERE asked.id = ?1 AND EXISTS (SELECT 1 FROM images WHERE entry = later.seq)
+    message = """
+        SELECT id FROM entries AS earlier WHERE earlier.session = entries.session AND earlier.seq < entries.seq
+        AND earlier.role NOT IN (?, ?) ORDER BY earlier.seq DESC LIMIT 1
     """
-    return entries.where(db, f"seq IN ({attached})", id, Role.ATTACHMENT, Role.NOTE)
+    condition = f"seq IN (SELECT entry FROM images) AND role = ? AND ({message}) {AMONG}"
+    return entries.where(db, condition, Role.ATTACHMENT, Role.ATTACHMENT, Role.NOTE, listed(ids))
 
 
 def unsearchable_in(db: Database, sessions: Iterable[str]) -> list[Entry]:

@@ -113,5 +113,5 @@ def test_the_index_loses_no_hits_to_another_repositorys_nearer_facts(postgres, a
 @pytest.mark.parametrize("library", ["psycopg", "pgvector"])
 def test_a_missing_library_names_the_extra(library, monkeypatch):
     monkeypatch.setitem(sys.modules, library, None)
-    with pytest.raises(ServerError, match="extra `postgres`"):
+    with pytest.raises(ServerError, match=r"extra `postgres`.* install .\.\[postgres\]"):
         PostgresServer("postgresql://127.0.0.1:1/team", 60).describe(None)
